@@ -63,14 +63,17 @@ func (w *Window) effectsIn(ctx context.Context, name string, request func(action
 }
 
 // beforePress clears a press of the mouse at a point of the current tab.
-func (w *Window) beforePress(ctx context.Context, point actionabi.Point, button string) error {
+func (w *Window) beforePress(ctx context.Context, at aimed, button string) error {
 	if button == "middle" && w.options.Secrets != nil {
 		return actionabi.Errorf(actionabi.Denied, "The middle button can paste a selection, so a session with secrets does not use it.").WithFix("Use tab-new, or click with the modifier Control.")
 	}
 	if w.effect == nil {
 		return nil
 	}
-	return w.effectsIn(ctx, "pressEffects", func(at actionabi.Point) any { return at }, point)
+	if at.Effects != nil && at.Effects.Frame == "" {
+		return w.clearEffects(ctx, *at.Effects)
+	}
+	return w.effectsIn(ctx, "pressEffects", func(point actionabi.Point) any { return point }, at.Point)
 }
 
 // clearDrop clears the release of the mouse on an element that may not be in view yet.

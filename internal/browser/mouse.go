@@ -17,7 +17,9 @@ type aimed struct {
 	local    actionabi.Point
 	Scrolled bool
 	// Done is set where the observer has itself done what it was asked to prepare.
-	Done     bool
+	Done bool
+	// Effects are those of a press at the point, if they were asked for along with it.
+	Effects  *effects
 	document *document
 }
 
@@ -55,7 +57,7 @@ func (w *Window) aim(ctx context.Context, element *actionabi.Element, name strin
 // aimMouse aims at an element, or at the very point that named it.
 func (w *Window) aimMouse(ctx context.Context, element *actionabi.Element, press bool) (aimed, error) {
 	if element.Point == nil {
-		return w.aim(ctx, element, "aim", params{"press": press})
+		return w.aim(ctx, element, "aim", params{"press": press, "effects": press && w.effect != nil})
 	}
 	d, err := w.enter(ctx, element)
 	if err != nil {
@@ -99,7 +101,7 @@ func (w *Window) Click(ctx context.Context, element *actionabi.Element, click Cl
 		if err != nil {
 			return err
 		}
-		if err := w.beforePress(ctx, at.Point, click.Button); err != nil {
+		if err := w.beforePress(ctx, at, click.Button); err != nil {
 			_ = at.document.call(ctx, "checkPress", nil, nil) // This ends the guard.
 			return err
 		}
@@ -194,7 +196,7 @@ func (w *Window) moveMouse(ctx context.Context, to actionabi.Point, steps int) e
 func (w *Window) withButton(ctx context.Context, button string, send func(playwright.Mouse) error) error {
 	t, err := w.readyTab(ctx)
 	if err == nil {
-		err = w.beforePress(ctx, t.pointer, button)
+		err = w.beforePress(ctx, aimed{Point: t.pointer}, button)
 	}
 	if err != nil {
 		return err
@@ -231,7 +233,7 @@ func (w *Window) Drag(ctx context.Context, from, to *actionabi.Element) error {
 		return actionabi.Errorf(actionabi.InvalidArguments, "%s and %s are in different tabs.", from, to).WithFix("Drag within one tab.")
 	}
 	// Both ends are cleared first: a drag that is under way must be able to end.
-	if err := errors.Join(w.beforePress(ctx, origin.Point, ""), w.clearDrop(ctx, to)); err != nil {
+	if err := errors.Join(w.beforePress(ctx, origin, ""), w.clearDrop(ctx, to)); err != nil {
 		return err
 	}
 	letGo := func() error {

@@ -1,12 +1,10 @@
 package plugin_test
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -59,11 +57,14 @@ func BenchmarkLoadCached(b *testing.B) {
 	}
 }
 
-// compare takes turns between two ways of doing a thing, and reports the median of each.
+// compare takes turns between two ways of doing a thing, in random order, and reports the median of each.
 func compare(b *testing.B, without, with func() time.Duration) {
 	var times [2][]time.Duration
+	ways, random := [2]func() time.Duration{without, with}, rand.New(rand.NewPCG(3, 4))
 	for b.Loop() {
-		times[0], times[1] = append(times[0], without()), append(times[1], with())
+		for _, side := range random.Perm(2) {
+			times[side] = append(times[side], ways[side]())
+		}
 	}
 	for index, name := range []string{"ms-without", "ms-with"} {
 		slices.Sort(times[index])
@@ -87,41 +88,28 @@ func BenchmarkStartToFirstPage(b *testing.B) {
 	compare(b, start(), start(host.Plugin{Module: module, SHA256: plugin.Digest(module)}))
 }
 
-// switched is a policy that can be turned off, so that one browser serves both sides of a comparison.
-type switched struct {
-	actionabi.Policy
-	on *atomic.Bool
-}
-
-func (s switched) Decide(ctx context.Context, question actionabi.Question) (actionabi.Answer, error) {
-	if !s.on.Load() {
-		return actionabi.Answer{Verdict: actionabi.Allow}, nil
-	}
-	return s.Policy.Decide(ctx, question)
-}
-
+// BenchmarkClickUnderThreePolicies gives each side a host and a browser of its own. Its
+// control, with no plugins on either side, shows how far two browsers differ by chance.
 func BenchmarkClickUnderThreePolicies(b *testing.B) {
-	var on atomic.Bool
-	options := []host.Option{host.WithAllowedHosts("127.0.0.1")}
+	var three []host.Plugin
 	for _, name := range []string{"url-allowlist", "ref-validation", "redact"} {
-		loaded := must(plugin.Load(b.Context(), plugin.Options{Module: example(b, name)}))
-		defer loaded.Close()
-		options = append(options, host.WithPolicies(switched{loaded.Policies[0], &on}))
+		three = append(three, host.Plugin{Module: example(b, name)})
 	}
-	h := must(host.New(options...))
-	defer h.Close()
-	session := h.NewSession()
-	must(session.Do(b.Context(), "goto", map[string]string{"url": testsite.Start(b).Page("/", counter)}))
-	random := rand.New(rand.NewPCG(1, 2))
-	click := func(asking bool) func() time.Duration {
+	three[0].Settings = json.RawMessage(`{"allow": ["127.0.0.1"]}`)
+	url, random := testsite.Start(b).Page("/", counter), rand.New(rand.NewPCG(1, 2))
+	click := func(b *testing.B, plugins []host.Plugin) func() time.Duration {
+		h := must(host.New(host.WithAllowedHosts("127.0.0.1"), host.WithPlugins(plugins...)))
+		b.Cleanup(func() { _ = h.Close() })
+		session := h.NewSession()
+		must(session.Do(b.Context(), "goto", map[string]string{"url": url}))
 		return func() time.Duration {
 			// A fixed pause would give each side its own place in the browser's frame.
 			time.Sleep(time.Duration(random.IntN(17000)) * time.Microsecond)
-			on.Store(asking)
 			began := time.Now()
 			must(session.Do(b.Context(), "click", map[string]string{"target": "e1"}))
 			return time.Since(began)
 		}
 	}
-	compare(b, click(false), click(true))
+	b.Run("control", func(b *testing.B) { compare(b, click(b, nil), click(b, nil)) })
+	b.Run("plugins", func(b *testing.B) { compare(b, click(b, nil), click(b, three)) })
 }

@@ -175,14 +175,14 @@ function listenersWork() {
   return called;
 }
 
-/** @param {{ref: string, press: boolean}} request */
-function aim({ ref, press }) {
+/** @param {{ref: string, press: boolean, effects?: boolean}} request */
+function aim({ ref, press, effects }) {
   const element = actedOn = elementOf(ref);
   if (press) requireEnabled(element);
   const point = reach(element);
   guard = press && !isFrame(element) && listenersWork() ? { element, arrived: false, missed: null, pressedAt: null, slipped: false } : null;
   for (const type of GUARDED_EVENTS) addEventListener(type, guardPress, true);
-  return point;
+  return { ...point, effects: effects ? pressEffects(point) : undefined };
 }
 
 /** For a target that was a point, which needs no aiming. @param {{ref: string, press: boolean}} request */
