@@ -5,12 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions"
+	"github.com/bridle/bridle/builtin/policies/policyfile"
 	"github.com/bridle/bridle/internal/browser"
 )
 
@@ -63,6 +64,7 @@ func (d dispatcher) dispatch(ctx context.Context, name string, raw []byte) (acti
 		if err == nil {
 			reply.Outcome, err = d.act(ctx, entry, call)
 		}
+		s.window.DropEarlyAim(ctx)
 	}
 	reply.Text = s.host.secrets.Redact(reply.Text)
 	reply.Error = actionabi.AsError(err, actionabi.ActionFailed)
@@ -125,9 +127,19 @@ func (d dispatcher) resolve(ctx context.Context, entry *registered, args map[str
 func (d dispatcher) allow(ctx context.Context, spec actionabi.ActionSpec, call actionabi.Call) error {
 	s := d.session
 	prompts := s.prompts.Load()
-	err := s.decide(ctx, actionabi.Question{Kind: actionabi.AboutAction, Action: &actionabi.ActionQuestion{
+	question := actionabi.Question{Kind: actionabi.AboutAction, Action: &actionabi.ActionQuestion{
 		Call: call, Page: s.window.PageOf(call.Targets), ReadOnly: spec.ReadOnly, RunsScript: spec.RunsScript, Parent: d.parent,
-	}})
+	}}
+	var err error
+	if spec.Name == "click" && s.host.policies.judgesElements {
+		// Added policies decide in the time that the page takes to answer.
+		var deciding sync.WaitGroup
+		deciding.Go(func() { err = s.decide(ctx, question) })
+		s.window.AimEarly(ctx, call.Element("target"))
+		deciding.Wait()
+	} else {
+		err = s.decide(ctx, question)
+	}
 	if err != nil || s.prompts.Load() == prompts {
 		return err
 	}
@@ -152,7 +164,7 @@ func (d dispatcher) effects(call actionabi.Call) browser.Effect {
 	}
 	allowed := map[string]bool{}
 	if target := call.Element("target"); target != nil {
-		allowed[strings.NewReplacer("dblclick", "click", "type", "fill").Replace(call.Action)+target.Ref] = true
+		allowed[policyfile.Plain(call.Action)+target.Ref] = true
 	}
 	return func(ctx context.Context, action string, element *actionabi.Element) error {
 		if allowed[action+element.Ref] {

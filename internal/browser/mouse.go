@@ -97,9 +97,12 @@ func (w *Window) Click(ctx context.Context, element *actionabi.Element, click Cl
 	// A press that the guard swallowed has done nothing, so it is safe to aim once more, as
 	// the element may have been moving or been covered by a hover effect.
 	for attempt := 1; ; attempt++ {
-		at, err := w.aimMouse(ctx, element, true)
-		if err != nil {
-			return err
+		at, aimedEarly := w.takeEarlyAim(element, click)
+		var err error
+		if !aimedEarly {
+			if at, err = w.aimMouse(ctx, element, true); err != nil {
+				return err
+			}
 		}
 		if err := w.beforePress(ctx, at, click.Button); err != nil {
 			_ = at.document.call(ctx, "checkPress", nil, nil) // This ends the guard.

@@ -49,6 +49,7 @@ type Window struct {
 	// heldKeys are those that keydown has pressed.
 	heldKeys []string
 	effect   Effect
+	early    *earlyAim
 	// givenSecrets are the names of those that each origin has been given.
 	givenSecrets map[string][]string
 

@@ -1,6 +1,7 @@
 package policyfile
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -62,11 +63,10 @@ func (f *File) readActionNames(r *reader, v field) (names []string) {
 		if name != "*" && f.actionNames[name] == 0 {
 			f.actionNames[name] = item.line
 		}
-		switch name {
-		case "click":
-			names = append(names, "dblclick")
-		case "fill":
-			names = append(names, "type")
+		for variant, plain := range variants {
+			if name == plain {
+				names = append(names, variant)
+			}
 		}
 	})
 	if slices.Contains(names, "*") {
@@ -117,3 +117,9 @@ func asSeen(name string) string {
 	}, name)
 	return strings.Join(strings.Fields(visible), " ")
 }
+
+// variants are the actions that a rule for another one covers too.
+var variants = map[string]string{"dblclick": "click", "type": "fill"}
+
+// Plain returns the action whose rules cover this one, which is mostly itself.
+func Plain(action string) string { return cmp.Or(variants[action], action) }

@@ -78,14 +78,15 @@ function requireEnabled(element) {
 /**
  * Scrolls an element into view, if need be, and returns a point that reaches it.
  * @param {Element} element @param {boolean} [forKeys] whether it will get keys, so that its own decoration is no obstacle
+ * @param {typeof ALIGNMENTS} [alignments] the places to scroll it to, where null is where it is
  */
-function reach(element, forKeys = false) {
+function reach(element, forKeys = false, alignments = ALIGNMENTS) {
   if (!isVisible(element) && !labelsOf(element).length) {
     throw new Failure('target_hidden', `${mention(element)} is not visible.`, 'Open or hover over what holds it, or choose a visible element.');
   }
   /** @type {Element | null} */
   let obstacle = null;
-  for (const block of ALIGNMENTS) {
+  for (const block of alignments) {
     if (block) (isVisible(element) ? element : labelsOf(element)[0]).scrollIntoView({ block, inline: block === 'center' ? 'nearest' : 'center', behavior: 'instant' });
     let onInnerControl = null;
     for (const point of pointsOn(element)) {
@@ -175,11 +176,11 @@ function listenersWork() {
   return called;
 }
 
-/** @param {{ref: string, press: boolean, effects?: boolean}} request */
-function aim({ ref, press, effects }) {
+/** @param {{ref: string, press: boolean, effects?: boolean, inPlace?: boolean}} request */
+function aim({ ref, press, effects, inPlace }) {
   const element = actedOn = elementOf(ref);
   if (press) requireEnabled(element);
-  const point = reach(element);
+  const point = reach(element, false, inPlace ? [null] : ALIGNMENTS);
   guard = press && !isFrame(element) && listenersWork() ? { element, arrived: false, missed: null, pressedAt: null, slipped: false } : null;
   for (const type of GUARDED_EVENTS) addEventListener(type, guardPress, true);
   return { ...point, effects: effects ? pressEffects(point) : undefined };
