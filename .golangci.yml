@@ -35,6 +35,7 @@ linters:
             - github.com/bridle/bridle/actionabi
             - github.com/bridle/bridle/builtin/actions
             - github.com/bridle/bridle/builtin/policies
+            - github.com/bridle/bridle/builtin/providers/flow
             - github.com/bridle/bridle/internal
           deny:
             - pkg: github.com/bridle/bridle
@@ -53,16 +54,17 @@ linters:
           list-mode: lax
           allow:
             - github.com/bridle/bridle/actionabi
-            - github.com/bridle/bridle/internal/browser
+            - github.com/bridle/bridle/internal
           deny:
             - pkg: github.com/bridle/bridle
-              desc: built-in actions know only the contract and the browser
+              desc: built-in actions sit below the host
         plugins:
           files: ["${base-path}/builtin/providers/**", "${base-path}/builtin/policies/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/bridle/bridle/actionabi
             - github.com/bridle/bridle/builtin/policies/urlallowlist
+            - github.com/bridle/bridle/builtin/providers
           deny:
             - pkg: github.com/bridle/bridle
               desc: providers and policies know only the contract, and how hosts are written

@@ -37,6 +37,9 @@ const (
 	ModelFailed   ErrorType = "model_failed"
 	BadModelReply ErrorType = "bad_model_reply"
 	ContextFull   ErrorType = "context_full"
+	InvalidOutput ErrorType = "invalid_output"
+
+	AssertionFailed ErrorType = "assertion_failed"
 
 	PluginFailed ErrorType = "plugin_failed"
 	NotGranted   ErrorType = "not_granted"

@@ -12,6 +12,7 @@ type Provider interface {
 	Spec() ProviderSpec
 	// Generate returns the next turn. After a [BadModelReply] error the loop asks again,
 	// after [ContextFull] it starts afresh from a summary, and any other error ends the run.
+	// The reply's Usage is counted even beside an error.
 	Generate(ctx context.Context, request ModelRequest) (ModelReply, error)
 }
 
@@ -22,9 +23,28 @@ type ProviderSpec struct {
 	// Scripted marks a provider that follows a finite script in place of a model. Its runs
 	// have no default step limit, may repeat themselves and are never summarised.
 	Scripted bool `json:"scripted,omitempty"`
+	// DefaultModel is the model of a task that names only the provider.
+	DefaultModel string `json:"defaultModel,omitempty"`
+	// ModelPrefixes begin the ids that need no provider's name, such as "claude-".
+	ModelPrefixes []string `json:"modelPrefixes,omitempty"`
+	// TextOnly marks a provider whose models cannot see. They are sent no images.
+	TextOnly bool `json:"textOnly,omitempty"`
+	// ComputerUse marks a provider that honours [ModelRequest.Computer].
+	ComputerUse bool `json:"computerUse,omitempty"`
+	// Coordinates are those in which its models give places in a picture.
+	Coordinates Coordinates `json:"coordinates,omitzero"`
 }
 
-// ModelRequest is a conversation so far. Within a run System and Tools never change, and
+// Coordinates say how a model gives places in a picture. The zero value is pixels, with x
+// first. The host converts every point in a call, so a provider passes the numbers on.
+type Coordinates struct {
+	// Scale, if set, is the number at the far edge of each axis, such as 1000.
+	Scale int `json:"scale,omitempty"`
+	// YFirst is set where a box is [top, left, bottom, right]. Points are always x, y.
+	YFirst bool `json:"yFirst,omitempty"`
+}
+
+// ModelRequest is a conversation so far. Within a run System, Tools and Computer never change, and
 // Messages only grows, until the loop starts afresh from a summary.
 type ModelRequest struct {
 	// Model is what comes after the provider's name and the slash.
@@ -32,6 +52,19 @@ type ModelRequest struct {
 	System   string    `json:"system"`
 	Tools    []Tool    `json:"tools"`
 	Messages []Message `json:"messages"`
+	// Computer asks for the vendor's own computer-use tools, besides Tools.
+	Computer *Computer `json:"computer,omitempty"`
+}
+
+// Computer is the screen of a run in the mode cua. The provider turns each use of its
+// vendor's tools into one or more calls of the built-in actions, with points as targets such
+// as "120,340". Each user's message then has a picture of the screen as its one image.
+type Computer struct {
+	// Width and Height are those of the first picture, in pixels.
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// Excluded are the actions that the task does not allow. Calls of them fail.
+	Excluded []string `json:"excluded,omitempty"`
 }
 
 // Tool is an action as a model sees it.
@@ -60,6 +93,8 @@ type Message struct {
 	Text    string       `json:"text,omitempty"`
 	Images  []Image      `json:"images,omitempty"`
 	Calls   []ToolCall   `json:"calls,omitempty"`
+	// URL, in a user's message, is the address of the current tab.
+	URL string `json:"url,omitempty"`
 	// Opaque is the provider's own, such as signed reasoning. The host hands it back
 	// unchanged in every later request. It must be valid UTF-8.
 	Opaque string `json:"opaque,omitempty"`
@@ -71,6 +106,9 @@ type ToolCall struct {
 	Name string `json:"name"`
 	// Arguments is JSON text as the model wrote it, which may be malformed.
 	Arguments string `json:"arguments"`
+	// Confirm is a vendor's reason why a person must approve the call. The host asks before
+	// it runs anything of the turn, and a no ends the run, so a turn in a history had its yes.
+	Confirm string `json:"confirm,omitempty"`
 }
 
 // ToolResult answers one [ToolCall].
