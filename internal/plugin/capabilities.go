@@ -29,6 +29,15 @@ func lists(names []string, name string) bool {
 	return slices.Contains(names, name) || slices.Contains(names, "*")
 }
 
+type modelRefusalKey struct{}
+
+// MayAskModel returns a [actionabi.NotGranted] error if ctx is that of an action which a plugin
+// without the model capability has called, at any depth.
+func MayAskModel(ctx context.Context) error {
+	refusal, _ := ctx.Value(modelRefusalKey{}).(error)
+	return refusal
+}
+
 // serve answers a call that the guest makes while it handles a request.
 func (p *Plugin) serve(ctx context.Context, asked actionabi.HostRequest, during actionabi.Request, dispatcher actionabi.Dispatcher) (response actionabi.HostResponse) {
 	wants, grant := p.Manifest.Capabilities, p.grant
@@ -39,6 +48,9 @@ func (p *Plugin) serve(ctx context.Context, asked actionabi.HostRequest, during 
 
 	case method == actionabi.DoAction:
 		if err = p.require(lists(wants.Actions, asked.Action), lists(grant.Actions, asked.Action), "actions="+asked.Action); err == nil {
+			if refusal := p.require(wants.Model, grant.Model, "model"); refusal != nil {
+				ctx = context.WithValue(ctx, modelRefusalKey{}, refusal)
+			}
 			response.Reply = &actionabi.Reply{}
 			*response.Reply, err = dispatcher.Do(ctx, asked.Action, asked.Args)
 		}
