@@ -3,28 +3,24 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/providers/internal/turn"
 )
 
 func (p *Provider) readReply(body []byte, history []actionabi.Message, noImages bool) (actionabi.ModelReply, error) {
-	text := strings.ToValidUTF8(string(body), "\uFFFD")
-	if !json.Valid([]byte(text)) {
-		return actionabi.ModelReply{}, badReply("The model server's reply is not JSON: %s.", p.quote(text))
-	}
-	completion := gjson.Parse(text)
+	completion := gjson.ParseBytes(body)
 	reply := actionabi.ModelReply{Usage: usageOf(completion.Get("usage"))}
 	message := completion.Get("choices.0.message")
 	if !message.IsObject() {
-		return reply, badReply("The model server's reply has no choice with a message: %s.", p.quote(text))
+		return reply, p.server.BadReply("The model server's reply has no choice with a message: %s.", p.server.Quote(string(body)))
 	}
 	reason := completion.Get("choices.0.finish_reason").String()
 	if reply.Ending = endingOf(reason); reply.Ending == "" {
-		return reply, badReply("The model's reply ended for the unknown reason %s, so it may be incomplete.", p.quote(reason))
+		return reply, p.server.UnknownEnding(reason)
 	}
 
 	reply.Message = actionabi.Message{Role: actionabi.Assistant, Text: textOf(message.Get("content"))}
@@ -36,9 +32,9 @@ func (p *Provider) readReply(body []byte, history []actionabi.Message, noImages 
 		Calls:    map[string]fields{},
 		NoImages: noImages,
 	}
-	ids := callIDsOf(history)
+	ids := turn.CallIDsOf(history)
 	for _, call := range message.Get("tool_calls").Array() {
-		id := ids.claim(call.Get("id").String())
+		id := ids.Claim(call.Get("id").String())
 		reply.Message.Calls = append(reply.Message.Calls, actionabi.ToolCall{
 			ID:   id,
 			Name: call.Get("function.name").String(),
@@ -52,11 +48,6 @@ func (p *Provider) readReply(body []byte, history []actionabi.Message, noImages 
 	opaque, err := json.Marshal(kept)
 	reply.Message.Opaque = string(opaque)
 	return reply, err
-}
-
-func badReply(format string, args ...any) error {
-	return actionabi.Errorf(actionabi.BadModelReply, format, args...).
-		WithFix("If it keeps happening, check that --model-url names a Chat Completions API, or try another model.")
 }
 
 func fieldsOf(object gjson.Result) fields {
@@ -93,35 +84,12 @@ func endingOf(finishReason string) actionabi.Ending {
 }
 
 func usageOf(usage gjson.Result) actionabi.Usage {
-	count := func(path string) int { return max(0, int(usage.Get(path).Int())) }
-	input := count("prompt_tokens")
+	input := turn.Tokens(usage, "prompt_tokens")
 	return actionabi.Usage{
 		InputTokens:       input,
-		CachedInputTokens: count("prompt_tokens_details.cached_tokens"),
+		CachedInputTokens: turn.Tokens(usage, "prompt_tokens_details.cached_tokens"),
 		// Some servers count reasoning in the total alone.
-		OutputTokens:    max(count("completion_tokens"), count("total_tokens")-input),
-		ReasoningTokens: count("completion_tokens_details.reasoning_tokens"),
+		OutputTokens:    max(turn.Tokens(usage, "completion_tokens"), turn.Tokens(usage, "total_tokens")-input),
+		ReasoningTokens: turn.Tokens(usage, "completion_tokens_details.reasoning_tokens"),
 	}
-}
-
-// callIDs is the set of ids that a conversation has used.
-type callIDs map[string]bool
-
-func callIDsOf(history []actionabi.Message) callIDs {
-	ids := callIDs{}
-	for _, message := range history {
-		for _, call := range message.Calls {
-			ids[call.ID] = true
-		}
-	}
-	return ids
-}
-
-// claim returns id, or a new one if it is empty or taken.
-func (ids callIDs) claim(id string) string {
-	for n := len(ids) + 1; id == "" || ids[id]; n++ {
-		id = fmt.Sprintf("call%05d", n)
-	}
-	ids[id] = true
-	return id
 }

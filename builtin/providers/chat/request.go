@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -12,6 +11,8 @@ import (
 	"github.com/openai/openai-go/v3/packages/param"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/providers/internal/toolschema"
+	"github.com/bridle/bridle/builtin/providers/internal/turn"
 )
 
 const imageLeftOut = "(An image is left out here, because the model's server refused it. Work from the page's text.)"
@@ -24,8 +25,7 @@ func newParams(request actionabi.ModelRequest, textFrom int) (openai.ChatComplet
 	for _, tool := range request.Tools {
 		var schema fields
 		if json.Unmarshal(tool.Schema, &schema) != nil {
-			return params, invalid("The schema of the action %q is not a JSON object.", tool.Name).
-				WithFix("Correct the action's schema, or exclude the action.")
+			return params, toolschema.NotAnObject(tool)
 		}
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(openai.FunctionDefinitionParam{
 			Name:        tool.Name,
@@ -59,7 +59,7 @@ func assistantMessage(message actionabi.Message) openai.ChatCompletionMessagePar
 		object["tool_calls"] = calls
 	}
 	if calls == nil || strings.TrimSpace(message.Text) != "" {
-		object["content"] = notBlank(message.Text)
+		object["content"] = turn.NotBlank(message.Text)
 	}
 	assistant := param.Override[openai.ChatCompletionAssistantMessageParam](kept.Message.addTo(object))
 	return openai.ChatCompletionMessageParamUnion{OfAssistant: &assistant}
@@ -93,13 +93,13 @@ func userMessages(message actionabi.Message, sendImages bool) []openai.ChatCompl
 				continue
 			}
 			parts = append(parts, openai.ImageContentPart(openai.ChatCompletionContentPartImageImageURLParam{
-				URL: "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data),
+				URL: turn.DataURL(image),
 			}))
 		}
 	}
 
 	for _, result := range message.Results {
-		messages = append(messages, openai.ToolMessage(notBlank(result.Text), result.CallID))
+		messages = append(messages, openai.ToolMessage(turn.NotBlank(result.Text), result.CallID))
 		if len(result.Images) > 0 {
 			addText("From the call " + result.CallID + ":")
 			addImages(result.Images)
@@ -115,7 +115,7 @@ func userMessages(message actionabi.Message, sendImages bool) []openai.ChatCompl
 		return append(messages, openai.UserMessage(parts))
 	case len(texts) > 0 || len(messages) == 0:
 		// Some text-only servers take only a string, and not a list of parts.
-		return append(messages, openai.UserMessage(notBlank(strings.Join(texts, "\n"))))
+		return append(messages, openai.UserMessage(turn.NotBlank(strings.Join(texts, "\n"))))
 	}
 	return messages
 }
@@ -123,12 +123,4 @@ func userMessages(message actionabi.Message, sendImages bool) []openai.ChatCompl
 func hasImages(message actionabi.Message) bool {
 	return len(message.Images) > 0 ||
 		slices.ContainsFunc(message.Results, func(result actionabi.ToolResult) bool { return len(result.Images) > 0 })
-}
-
-// notBlank stands in for empty content, which some servers refuse.
-func notBlank(text string) string {
-	if strings.TrimSpace(text) == "" {
-		return "(empty)"
-	}
-	return text
 }
