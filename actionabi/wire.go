@@ -9,7 +9,8 @@ type Method string
 const (
 	// Describe is answered with Manifest. Only the tool that builds a plugin asks it.
 	Describe Method = "describe"
-	// Configure has Settings, and is the first request to each instance. Its answer is empty.
+	// Configure has Settings, and is the first request to each instance. Its answer is empty, or
+	// has a Manifest with the specs of Providers as the settings make them.
 	Configure Method = "configure"
 	// RunAction has Name and Call, and is answered with Outcome.
 	RunAction Method = "run"
@@ -31,7 +32,8 @@ type Request struct {
 }
 
 // Response is a plugin's answer to a [Request]: Error, or the field that its method names.
-// A failed action may have an Outcome too, for what it did get done.
+// A failed action may have an Outcome too, for what it did get done, and a failed provider
+// a Turn, for its Usage.
 type Response struct {
 	Error    *Error      `json:"error,omitempty"`
 	Manifest *Manifest   `json:"manifest,omitempty"`
