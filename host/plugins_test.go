@@ -83,18 +83,18 @@ func TestAHandMadeGuestThatMisbehaves(t *testing.T) {
 			// A collection must be able to stop the world while the guest spins.
 			collecting := time.AfterFunc(50*time.Millisecond, runtime.GC)
 			defer collecting.Stop()
-			visit(t, newHost(t, host.WithPlugins(host.Plugin{Module: each.guest.Bytes()}))).fails(actionabi.Denied, "act", nil).shows("plugin tiny").matches(each.want)
+			visit(t, newHost(t, host.WithPlugins(host.Plugin{Module: each.guest.Bytes()}))).fails(actionabi.Denied, "work", nil).shows("plugin tiny").matches(each.want)
 		})
 	}
-	visit(t, newHost(t, host.WithPlugins(host.Plugin{Module: wasmtest.Guest{}.Bytes()}))).do("act", nil).shows("Acted.")
+	visit(t, newHost(t, host.WithPlugins(host.Plugin{Module: wasmtest.Guest{}.Bytes()}))).do("work", nil).shows("Acted.")
 }
 
 func TestAPluginThatKeepsCrashingRests(t *testing.T) {
 	v := visit(t, newHost(t, host.WithPlugins(host.Plugin{Module: wasmtest.Guest{Body: []byte{0}}.Bytes()})))
 	for range 5 {
-		v.fails(actionabi.Denied, "act", nil).lacks("resting")
+		v.fails(actionabi.Denied, "work", nil).lacks("resting")
 	}
-	v.fails(actionabi.Denied, "act", nil).shows("resting", "unreachable")
+	v.fails(actionabi.Denied, "work", nil).shows("resting", "unreachable")
 }
 
 func TestPluginsThatDoNotLoad(t *testing.T) {
@@ -120,7 +120,7 @@ func TestPluginsThatDoNotLoad(t *testing.T) {
 		"limit of 5s":                                       guest(wasmtest.Guest{Start: wasmtest.Forever()}),
 		"manifest is malformed":                             manifest("{", "["),
 		"manifest is for ABI version 7":                     manifest(`"abi":1`, `"abi":7`),
-		`"click" has the name of a built-in`:                manifest(`"act"`, `"click"`),
+		`"click" has the name of a built-in`:                manifest(`"work"`, `"click"`),
 		`"chat" has the name of a built-in`:                 manifest(`"actions"`, `"providers":[{"name":"chat"}],"actions"`),
 		"lower-case letters":                                manifest(`"tiny"`, `"../tiny"`),
 		"not that of an object":                             manifest(`"object"`, `"string"`),
@@ -142,7 +142,7 @@ func TestPluginsThatDoNotLoad(t *testing.T) {
 
 func TestNoPluginCanTakeTheNameOfAnyBuiltInAction(t *testing.T) {
 	for _, spec := range newHost(t).Actions() {
-		if _, err := plugin.Inspect(wasmtest.Guest{Manifest: strings.Replace(wasmtest.Manifest, `"act"`, `"`+spec.Name+`"`, 1)}.Bytes()); err == nil {
+		if _, err := plugin.Inspect(wasmtest.Guest{Manifest: strings.Replace(wasmtest.Manifest, `"work"`, `"`+spec.Name+`"`, 1)}.Bytes()); err == nil {
 			t.Errorf("a plugin may be named %s", spec.Name)
 		}
 	}

@@ -209,7 +209,7 @@ func TestNothingWidensTheOrganisationsFile(t *testing.T) {
 
 	module := wasmtest.Guest{}.Bytes()
 	listed := fmt.Sprintf("plugins: [{path: %q, sha256: %q}]\n", tempFile(t, "tiny.wasm", string(module)), plugin.Digest(module))
-	visit(t, newHost(t, organisation(listed+"forbid: [plugins]"))).do("act", nil)
+	visit(t, newHost(t, organisation(listed+"forbid: [plugins]"))).do("work", nil)
 	local := host.WithProviders(chat.New(chat.Config{BaseURL: "http://127.0.0.1:1/v1"}))
 	for want, options := range map[string][]host.Option{
 		"forbids plugins":   {organisation("forbid: [plugins]"), host.WithPlugins(host.Plugin{Module: module})},

@@ -64,7 +64,7 @@ func (p *Plugin) serve(ctx context.Context, asked actionabi.HostRequest, during 
 		// Two policies could otherwise ask about each other's requests without end.
 		err = actionabi.Errorf(actionabi.NotGranted, "A policy cannot make a request while it decides on another plugin's.").WithFix("Decide from settings or the store.")
 	case method == actionabi.SendHTTP:
-		response.HTTP, err = p.web.send(ctx, valueOf(asked.HTTP))
+		response.HTTP, err = p.web.send(ctx, valueOf(asked.HTTP), largestResponse(during.Method))
 
 	case method == actionabi.StoreGet || method == actionabi.StoreSet || method == actionabi.StoreKeys:
 		if err = p.require(wants.Store, grant.Store, "store"); err == nil {

@@ -7,16 +7,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/sandbox"
-)
-
-// How long a guest may itself run, or sleep, for one request.
-const (
-	verdictLimit = time.Second
-	workLimit    = 10 * time.Second
 )
 
 // mostValues bounds the objects and lists of one message, each of which costs the host far
@@ -36,17 +29,18 @@ func exchange(ctx context.Context, instance *sandbox.Instance, request actionabi
 	if err != nil {
 		return actionabi.Response{}, err
 	}
-	limit := workLimit
-	if request.Method == actionabi.Decide {
-		limit = verdictLimit
+	if request.Method == actionabi.Generate && len(encoded) > largestConversation {
+		return actionabi.Response{Error: actionabi.Errorf(actionabi.ContextFull, "The conversation is larger than the %d MiB that a plugin may be sent.", largestConversation>>20).
+			WithFix("Send less text or fewer images.")}, nil
 	}
-	answer, err := instance.Call(ctx, encoded, limit, func(message []byte) ([]byte, error) {
+	limits := limitsFor(request.Method, len(encoded))
+	answer, err := instance.Call(ctx, encoded, limits, func(message []byte) ([]byte, error) {
 		var asked actionabi.HostRequest
 		if err := decode(message, &asked); err != nil {
 			return nil, err
 		}
 		response, err := json.Marshal(serve(asked))
-		if err != nil || len(response) > sandbox.LargestMessage {
+		if err != nil || len(response) > limits.Message {
 			return json.Marshal(actionabi.HostResponse{Error: actionabi.Errorf(actionabi.LimitReached, "The answer is too large for a plugin, or is not JSON.").WithFix("Ask for less at a time.")})
 		}
 		return response, nil
@@ -103,6 +97,9 @@ func decodeResponse(message []byte, method actionabi.Method) (response actionabi
 	if outcome := response.Outcome; outcome != nil && slices.ContainsFunc(outcome.Images, func(image actionabi.Image) bool { return !slices.Contains(imageTypes, image.MediaType) }) {
 		return actionabi.Response{}, errors.New("returned an image that is not a PNG, JPEG, WebP or GIF")
 	}
+	if !isPlausible(valueOf(response.Turn).Usage) {
+		return actionabi.Response{}, errors.New("sent a response without a plausible usage")
+	}
 	if failure := response.Error; failure != nil {
 		if !errorTypePattern.MatchString(string(failure.Type)) {
 			failure.Type = actionabi.PluginFailed
@@ -119,8 +116,6 @@ func decodeResponse(message []byte, method actionabi.Method) (response actionabi
 		missing = "an answer"
 	case method == actionabi.Generate && (response.Turn == nil || !slices.Contains([]actionabi.Ending{actionabi.Finished, actionabi.CutShort, actionabi.Refused}, response.Turn.Ending)):
 		missing = "a turn that has an ending"
-	case method == actionabi.Generate && !isPlausible(response.Turn.Usage):
-		missing = "a plausible usage"
 	default:
 		return response, nil
 	}

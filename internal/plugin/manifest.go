@@ -26,12 +26,19 @@ const (
 	// Descriptions go into every request to a model.
 	mostParts          = 64
 	longestDescription = 2000
+
+	mostPrefixes = 16
+	largestScale = 100_000
 )
 
 // NamePattern is the form of the names of plugins and of what they provide. Every model API takes it for a tool.
 var NamePattern = regexp.MustCompile(`^[a-z][a-z0-9-]{0,47}$`)
 
-var versionPattern = regexp.MustCompile(`^[\w.+-]{1,64}$`)
+var (
+	versionPattern = regexp.MustCompile(`^[\w.+-]{1,64}$`)
+	modelPattern   = regexp.MustCompile(`^[!-~]{0,200}$`)
+	prefixPattern  = regexp.MustCompile(`^[a-z][a-z0-9.-]{1,47}$`)
+)
 
 // Digest is a module's SHA-256 in hex. It covers the manifest, which is inside it.
 func Digest(module []byte) string {
@@ -101,6 +108,9 @@ func parseManifest(section []byte) (m actionabi.Manifest, err error) {
 	}
 	for _, provider := range m.Providers {
 		names = append(names, provider.Name)
+		if err := checkProvider(provider); err != nil {
+			return m, err
+		}
 	}
 	for _, policy := range m.Policies {
 		names = append(names, policy.Name)
@@ -126,6 +136,22 @@ func parseManifest(section []byte) (m actionabi.Manifest, err error) {
 		return m, fmt.Errorf("a description in its manifest is longer than %d bytes", longestDescription)
 	}
 	return m, checkReserved(m)
+}
+
+func checkProvider(spec actionabi.ProviderSpec) error {
+	switch bad := slices.IndexFunc(spec.ModelPrefixes, func(prefix string) bool { return !prefixPattern.MatchString(prefix) }); {
+	case !modelPattern.MatchString(spec.DefaultModel):
+		return fmt.Errorf("the default model %.60q is not up to 200 visible ASCII characters", spec.DefaultModel)
+	case len(spec.ModelPrefixes) > mostPrefixes:
+		return fmt.Errorf("its provider %.60q has more than %d model prefixes", spec.Name, mostPrefixes)
+	case bad >= 0:
+		return fmt.Errorf("the model prefix %.60q is not 2 to 48 lower-case letters, digits, dots and hyphens, starting with a letter", spec.ModelPrefixes[bad])
+	case spec.Coordinates.Scale < 0 || spec.Coordinates.Scale > largestScale:
+		return fmt.Errorf("its provider %.60q has coordinates whose scale is not from 0 to %d", spec.Name, largestScale)
+	case spec.TextOnly && spec.ComputerUse:
+		return fmt.Errorf("its provider %.60q is text-only, and so cannot offer computer use", spec.Name)
+	}
+	return nil
 }
 
 // Seal asks a module to describe itself, in the sandbox and with no capability, and returns

@@ -2,16 +2,26 @@ package plugin
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bridle/bridle/actionabi"
 )
 
-// adapt gives each part of the manifest the interface of a built-in one.
-func (p *Plugin) adapt() {
+// adapt gives each part of the manifest the interface of a built-in one. configured are the
+// specs of its providers as their settings have made them, if it has said.
+func (p *Plugin) adapt(configured []actionabi.ProviderSpec) error {
 	for _, spec := range p.Manifest.Actions {
 		p.Actions = append(p.Actions, action{p, spec})
 	}
 	for _, spec := range p.Manifest.Providers {
+		if at := slices.IndexFunc(configured, func(each actionabi.ProviderSpec) bool { return each.Name == spec.Name }); at >= 0 {
+			// Which ids it answers to stays as the operator could inspect it.
+			configured[at].ModelPrefixes = spec.ModelPrefixes
+			spec = configured[at]
+		}
+		if err := checkProvider(spec); err != nil {
+			return err
+		}
 		// A script's freedom from the step limit is not for a stranger to claim.
 		spec.Scripted = false
 		p.Providers = append(p.Providers, provider{p, spec})
@@ -19,6 +29,7 @@ func (p *Plugin) adapt() {
 	for _, spec := range p.Manifest.Policies {
 		p.Policies = append(p.Policies, policy{p, spec})
 	}
+	return nil
 }
 
 func valueOf[T any](pointer *T) (value T) {
@@ -49,10 +60,7 @@ func (p provider) Spec() actionabi.ProviderSpec { return p.spec }
 
 func (p provider) Generate(ctx context.Context, request actionabi.ModelRequest) (actionabi.ModelReply, error) {
 	response, err := p.plugin.call(ctx, actionabi.Request{Method: actionabi.Generate, Name: p.spec.Name, Model: &request}, nil)
-	if err != nil {
-		return actionabi.ModelReply{}, err
-	}
-	return *response.Turn, nil
+	return valueOf(response.Turn), err
 }
 
 type policy struct {

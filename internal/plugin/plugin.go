@@ -82,14 +82,17 @@ func Load(ctx context.Context, options Options) (*Plugin, error) {
 	if p.module, err = sandbox.Compile(ctx, checked, logger); err != nil {
 		return nil, unloadable(err)
 	}
-	instance, err := p.instantiate(ctx)
+	instance, configured, err := p.start(ctx)
 	if err != nil {
 		p.module.Close()
 		failure := actionabi.AsError(p.explain(err), actionabi.PluginFailed)
 		return nil, actionabi.Errorf(actionabi.InvalidSettings, "%s", failure.Message).WithFix("%s", failure.Fix)
 	}
 	p.spare <- instance
-	p.adapt()
+	if err := p.adapt(configured.Providers); err != nil {
+		p.Close()
+		return nil, actionabi.Errorf(actionabi.InvalidSettings, "The plugin %s cannot be used with its settings: %w.", manifest.Name, err).WithFix("Correct them, or tell its author.")
+	}
 	return p, nil
 }
 
@@ -98,10 +101,16 @@ func (p *Plugin) instantiate(ctx context.Context) (*sandbox.Instance, error) {
 	case instance := <-p.spare:
 		return instance, nil
 	default:
+		instance, _, err := p.start(ctx)
+		return instance, err
 	}
+}
+
+// start makes an instance and configures it. The manifest is what it then says of itself.
+func (p *Plugin) start(ctx context.Context) (*sandbox.Instance, actionabi.Manifest, error) {
 	instance, err := p.module.Instantiate(ctx)
 	if err != nil {
-		return nil, err
+		return nil, actionabi.Manifest{}, err
 	}
 	response, err := exchange(ctx, instance, actionabi.Request{Method: actionabi.Configure, Settings: p.settings}, withoutCapabilities)
 	if refusal := response.Error; err == nil && refusal != nil {
@@ -110,9 +119,9 @@ func (p *Plugin) instantiate(ctx context.Context) (*sandbox.Instance, error) {
 	}
 	if err != nil {
 		instance.Close()
-		return nil, err
+		return nil, actionabi.Manifest{}, err
 	}
-	return instance, nil
+	return instance, valueOf(response.Manifest), nil
 }
 
 // explain puts the plugin's name to what the sandbox says of it.

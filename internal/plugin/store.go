@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/wholefile"
 )
 
 const (
@@ -118,19 +119,5 @@ func (s *store) set(ctx context.Context, key string, value json.RawMessage) erro
 		s.inMemory = data.Bytes()
 		return nil
 	}
-	return WriteWhole(s.file, data.Bytes())
-}
-
-// WriteWhole replaces a private file so that a reader, or a crash, finds all of the old one or all of the new.
-func WriteWhole(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return wholefile.Write(s.file, data.Bytes())
 }

@@ -25,9 +25,8 @@ import (
 
 const (
 	// requestLimit leaves room for a model that thinks for long.
-	requestLimit    = 10 * time.Minute
-	largestResponse = 8 << 20
-	mostRedirects   = 5
+	requestLimit  = 10 * time.Minute
+	mostRedirects = 5
 )
 
 // web makes a plugin's HTTP requests.
@@ -126,10 +125,10 @@ func isHostsHeader(name string) bool {
 		slices.Contains([]string{"host", "connection", "content-length", "transfer-encoding", "upgrade", "te", "trailer", "accept-encoding", "range"}, name)
 }
 
-func (w *web) send(ctx context.Context, asked actionabi.HTTPRequest) (*actionabi.HTTPResponse, error) {
+func (w *web) send(ctx context.Context, asked actionabi.HTTPRequest, largestBody int) (*actionabi.HTTPResponse, error) {
 	limited, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	response, err := w.follow(limited, asked)
+	response, err := w.follow(limited, asked, largestBody)
 	var typed *actionabi.Error
 	if err != nil && !errors.As(err, &typed) && ctx.Err() == nil {
 		var withURL *url.Error
@@ -143,7 +142,7 @@ func (w *web) send(ctx context.Context, asked actionabi.HTTPRequest) (*actionabi
 }
 
 // follow makes a request. The client follows redirects, and each hop passes [hop.RoundTrip].
-func (w *web) follow(ctx context.Context, asked actionabi.HTTPRequest) (*actionabi.HTTPResponse, error) {
+func (w *web) follow(ctx context.Context, asked actionabi.HTTPRequest, largestBody int) (*actionabi.HTTPResponse, error) {
 	address, err := weburl.Parse(asked.URL)
 	if err != nil {
 		return nil, err
@@ -181,12 +180,12 @@ func (w *web) follow(ctx context.Context, asked actionabi.HTTPRequest) (*actiona
 		return nil, err
 	}
 	defer answer.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(answer.Body, largestResponse+1))
+	body, err := io.ReadAll(io.LimitReader(answer.Body, int64(largestBody)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(body) > largestResponse {
-		return nil, actionabi.Errorf(actionabi.LimitReached, "The response is larger than %d MiB.", largestResponse>>20).WithFix("Ask the server for less.")
+	if len(body) > largestBody {
+		return nil, actionabi.Errorf(actionabi.LimitReached, "The response is larger than %d MiB.", largestBody>>20).WithFix("Ask the server for less.")
 	}
 	response := &actionabi.HTTPResponse{Status: answer.StatusCode, Headers: map[string]string{}, Body: w.credentials.hide(body)}
 	if answer.Request.Response != nil {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"context"
-	"time"
 
 	"github.com/tetratelabs/wazero/api"
 )
@@ -41,8 +40,8 @@ func (i *Instance) read(buffer []byte) int {
 }
 
 func (i *Instance) checkSize(message []byte) {
-	if len(message) > LargestMessage {
-		i.abort("sent a message of %d bytes; the limit is %d", len(message), LargestMessage)
+	if limit := i.call.limits.Message; len(message) > limit {
+		i.abort("sent a message of %d bytes; the limit is %d", len(message), limit)
 	}
 }
 
@@ -54,23 +53,17 @@ func (i *Instance) write(message []byte) int {
 
 func (i *Instance) callHost(message []byte) int {
 	c := i.call
-	i.checkSize(message)
 	if c.hostCalls++; c.serve == nil {
 		i.abort("called the host while it was starting")
 	} else if c.hostCalls > mostHostCalls {
 		i.abort("called the host more than %d times for one request", mostHostCalls)
 	}
-	if !c.clock.Stop() {
-		<-i.stopped
-		i.unwindIfStopped()
-	}
-	c.timeLeft -= time.Since(c.resumed)
-	response, err := c.serve(bytes.Clone(message))
-	c.inbox, c.resumed = response, time.Now()
-	c.clock.Reset(c.timeLeft)
+	i.checkSize(message)
+	var err error
+	i.offTheClock(func() { c.inbox, err = c.serve(bytes.Clone(message)) })
 	if err != nil {
 		i.abort("%w", err)
 	}
 	i.unwindIfStopped()
-	return len(response)
+	return len(c.inbox)
 }

@@ -17,13 +17,21 @@ import (
 )
 
 const (
-	// LargestMessage bounds each message in either direction.
-	LargestMessage = 16 << 20
 	// These are for one call.
 	mostHostCalls = 2000
 	mostLogBytes  = 64 << 10
 	startLimit    = 5 * time.Second
 )
+
+// Limits bound one call into a guest.
+type Limits struct {
+	// Time is the guest's own, without what it spends waiting on the host.
+	Time time.Duration
+	// Sleep is how long it may sleep besides. Where that is zero, sleep counts as Time.
+	Sleep time.Duration
+	// Message is the most bytes of each message, in either direction.
+	Message int
+}
 
 // Instance is a module's code with a memory of its own. It serves one call at a time, and
 // must be closed after any error.
@@ -46,12 +54,13 @@ type call struct {
 	// inbox is what the guest's next read gets, and response what it has written.
 	inbox, response []byte
 	serve           func([]byte) ([]byte, error)
+	limits          Limits
 	hostCalls       int
 	log             []byte
 	// The clock runs only while the guest does.
-	clock    *time.Timer
-	timeLeft time.Duration
-	resumed  time.Time
+	clock       *time.Timer
+	used, slept time.Duration
+	resumed     time.Time
 }
 
 type instanceKey struct{}
@@ -70,7 +79,7 @@ func (m *Module) Instantiate(ctx context.Context) (_ *Instance, err error) {
 	i.entry, i.stopFlag = i.guest.ExportedFunction(entry), i.guest.ExportedGlobal(wasmscan.StopExport).(api.MutableGlobal)
 	for _, name := range []string{wasmscan.StartExport, "_initialize"} {
 		if function := i.guest.ExportedFunction(name); function != nil && err == nil {
-			err = i.run(ctx, function, &call{timeLeft: startLimit})
+			err = i.run(ctx, function, &call{limits: Limits{Time: startLimit}})
 		}
 	}
 	if err != nil {
@@ -80,14 +89,13 @@ func (m *Module) Instantiate(ctx context.Context) (_ *Instance, err error) {
 	return i, nil
 }
 
-// Call gives the guest a request and returns its response. The limit is on the guest's own
-// time, not on that spent in serve, which answers its calls to the host; an error from serve
-// ends the call. Unless it is the context's, an error completes "The plugin …".
-func (i *Instance) Call(ctx context.Context, request []byte, limit time.Duration, serve func([]byte) ([]byte, error)) ([]byte, error) {
-	if len(request) > LargestMessage {
-		return nil, fmt.Errorf("could not be sent a request of %d bytes; the limit is %d", len(request), LargestMessage)
+// Call gives the guest a request and returns its response. serve answers its calls to the host,
+// and an error from it ends the call. Unless it is the context's, an error completes "The plugin …".
+func (i *Instance) Call(ctx context.Context, request []byte, limits Limits, serve func([]byte) ([]byte, error)) ([]byte, error) {
+	if len(request) > limits.Message {
+		return nil, fmt.Errorf("could not be sent a request of %d bytes; the limit is %d", len(request), limits.Message)
 	}
-	c := &call{inbox: request, serve: serve, timeLeft: limit}
+	c := &call{inbox: request, serve: serve, limits: limits}
 	if err := i.run(ctx, i.entry, c, uint64(len(request))); err != nil {
 		return nil, err
 	}
@@ -98,7 +106,7 @@ func (i *Instance) Call(ctx context.Context, request []byte, limit time.Duration
 }
 
 func (i *Instance) run(ctx context.Context, function api.Function, c *call, parameters ...uint64) error {
-	limit := c.timeLeft
+	limit := c.limits.Time
 	i.call, c.resumed = c, time.Now()
 	c.clock = time.AfterFunc(limit, func() { i.stop(fmt.Errorf("ran for longer than its limit of %s", limit)) })
 	unwatch := context.AfterFunc(ctx, func() { i.stop(ctx.Err()) })
@@ -144,10 +152,36 @@ func (i *Instance) abort(format string, args ...any) {
 	i.unwindIfStopped()
 }
 
+// offTheClock does not count a wait as the guest's own time, and returns how long it took.
+func (i *Instance) offTheClock(wait func()) time.Duration {
+	c := i.call
+	if !c.clock.Stop() {
+		<-i.stopped
+		i.unwindIfStopped()
+	}
+	paused := time.Now()
+	c.used += paused.Sub(c.resumed)
+	wait()
+	c.resumed = time.Now()
+	c.clock.Reset(c.limits.Time - c.used)
+	return c.resumed.Sub(paused)
+}
+
 func (i *Instance) sleep(nanoseconds int64) {
-	select {
-	case <-time.After(time.Duration(nanoseconds)):
-	case <-i.stopped:
+	c, duration := i.call, time.Duration(nanoseconds)
+	wait := func() {
+		select {
+		case <-time.After(duration):
+		case <-i.stopped:
+		}
+	}
+	switch {
+	case c.limits.Sleep == 0:
+		wait()
+	case duration > c.limits.Sleep-c.slept:
+		i.abort("would sleep for longer than its limit of %s", c.limits.Sleep)
+	default:
+		c.slept += i.offTheClock(wait)
 	}
 }
 

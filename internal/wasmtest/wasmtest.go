@@ -17,8 +17,8 @@ const (
 	entry
 )
 
-// Manifest provides the action "act" and the policy "judge", which is asked about actions.
-const Manifest = `{"name":"tiny","version":"1","abi":1,"actions":[{"name":"act","description":"","schema":{"type":"object"}}],"policies":[{"name":"judge","questions":["action"]}]}`
+// Manifest provides the action "work" and the policy "judge", which is asked about actions.
+const Manifest = `{"name":"tiny","version":"1","abi":1,"actions":[{"name":"work","description":"","schema":{"type":"object"}}],"policies":[{"name":"judge","questions":["action"]}]}`
 
 // Guest is a plugin that accepts its settings, and then runs Body for each request. The
 // zero value of each field gives a valid module.

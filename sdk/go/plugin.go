@@ -25,7 +25,8 @@ type Plugin struct {
 	// Setup, if set, runs once Settings is filled in. An error stops the host's start-up.
 	Setup func() error
 
-	Actions   []actionabi.Action
+	Actions []actionabi.Action
+	// Providers may have specs that depend on Settings, but for their names and prefixes.
 	Providers []actionabi.Provider
 	Policies  []actionabi.Policy
 }
@@ -70,7 +71,9 @@ func (p *Plugin) Handle(ctx context.Context, request actionabi.Request, host Hos
 	case actionabi.Describe:
 		response.Manifest, err = new(p.Manifest()), nil
 	case actionabi.Configure:
-		err = p.configure(request.Settings)
+		if err = p.configure(request.Settings); err == nil && len(p.Providers) > 0 {
+			response.Manifest = &actionabi.Manifest{Name: p.Name, Version: p.Version, ABI: actionabi.Version, Providers: specsOf(p.Providers)}
+		}
 	case actionabi.RunAction:
 		if at := slices.IndexFunc(p.Actions, func(a actionabi.Action) bool { return a.Spec().Name == name }); at >= 0 && request.Call != nil {
 			response.Outcome = &actionabi.Outcome{}

@@ -98,10 +98,10 @@ func TestFailures(t *testing.T) {
 		want                actionabi.ErrorType
 		waited              time.Duration
 	}{
-		"rate limit":     {429, 1, "wait", "7", "", 7 * time.Second},
+		"rate limit":     {429, 1, "wait", "30", "", 30 * time.Second},
 		"passing fault":  {503, 2, "busy", "", "", 3 * time.Second},
 		"lasting fault":  {500, 9, "internal error", "", actionabi.ModelFailed, 7 * time.Second},
-		"long limit":     {429, 2, "too many requests", "5", actionabi.ModelFailed, 5 * time.Second},
+		"long limit":     {429, 2, "too many requests", "70", actionabi.ModelFailed, 70 * time.Second},
 		"bad key":        {401, 1, "invalid api token", "", actionabi.ModelFailed, 0},
 		"full context":   {400, 1, "too many tokens: size limit exceeded", "", actionabi.ContextFull, 0},
 		"another server": {200, 1, "hello", "", actionabi.ModelFailed, 0},

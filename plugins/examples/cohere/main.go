@@ -16,7 +16,9 @@ type provider struct {
 	Vision  bool   `json:"vision,omitempty" help:"Send screenshots, for a model that takes images"`
 }
 
-func (*provider) Spec() actionabi.ProviderSpec { return actionabi.ProviderSpec{Name: "cohere"} }
+func (p *provider) Spec() actionabi.ProviderSpec {
+	return actionabi.ProviderSpec{Name: "cohere", ModelPrefixes: []string{"command-"}, TextOnly: !p.Vision}
+}
 
 func (p *provider) check() error {
 	if address, err := url.Parse(p.BaseURL); err != nil || address.Host == "" {

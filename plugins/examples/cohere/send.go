@@ -15,8 +15,8 @@ import (
 const (
 	attempts   = 4
 	firstPause = time.Second
-	// patience is all the pauses of one turn. Sleep counts against the guest's 10 seconds.
-	patience = 8 * time.Second
+	// patience is all the pauses of one turn: enough for a limit that is by the minute.
+	patience = 2 * time.Minute
 )
 
 func (p *provider) Generate(ctx context.Context, request actionabi.ModelRequest) (actionabi.ModelReply, error) {
@@ -37,7 +37,7 @@ func (p *provider) Generate(ctx context.Context, request actionabi.ModelRequest)
 	return decode(response.Body, request.Tools)
 }
 
-// send tries again after a time-out, a rate limit or a fault of the server.
+// send tries again after a failed connection, a time-out, a rate limit or a fault of the server.
 func (p *provider) send(ctx context.Context, body []byte) (actionabi.HTTPResponse, error) {
 	var paused time.Duration
 	for attempt := 1; ; attempt++ {
@@ -45,7 +45,7 @@ func (p *provider) send(ctx context.Context, body []byte) (actionabi.HTTPRespons
 			Method: "POST", URL: strings.TrimRight(p.BaseURL, "/") + "/v2/chat", Body: body, Credential: credential,
 			Headers: map[string]string{"Content-Type": "application/json"},
 		})
-		passing := response.Status == 408 || response.Status == 429 || response.Status >= 500
+		passing := actionabi.IsType(err, actionabi.HTTPFailed) || response.Status == 408 || response.Status == 429 || response.Status >= 500
 		pause := firstPause << (attempt - 1)
 		if seconds, err := strconv.ParseUint(response.Headers["retry-after"], 10, 32); err == nil {
 			pause = time.Duration(seconds) * time.Second

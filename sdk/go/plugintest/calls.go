@@ -73,7 +73,7 @@ func (h *Harness) askModel(request actionabi.ModelRequest) (actionabi.HostRespon
 	}
 	turn, err := h.model(request)
 	if err != nil {
-		return actionabi.HostResponse{}, actionabi.AsError(err, actionabi.ModelFailed)
+		return actionabi.HostResponse{Turn: &turn}, actionabi.AsError(err, actionabi.ModelFailed)
 	}
 	return actionabi.HostResponse{Turn: &turn}, nil
 }

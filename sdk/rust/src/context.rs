@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{from_value, to_value};
 
@@ -12,6 +14,8 @@ pub trait Host {
     fn call(&self, request: HostRequest) -> HostResponse;
     /// Logs one line.
     fn log(&self, line: &str);
+    /// Lets some time pass.
+    fn sleep(&self, duration: Duration);
 }
 
 /// What a plugin's function works through while it handles one request.
@@ -70,6 +74,12 @@ impl<Settings> Context<'_, Settings> {
     /// Writes a line to the host's log. In a module, `println!` goes nowhere.
     pub fn log(&self, line: &str) {
         self.host.log(line);
+    }
+
+    /// Waits, as for a rate limit to pass. In a module, `thread::sleep` panics. Only a provider's
+    /// sleep does not count against its time limit.
+    pub fn sleep(&self, duration: Duration) {
+        self.host.sleep(duration);
     }
 
     fn ask(&self, request: HostRequest) -> Result<HostResponse> {

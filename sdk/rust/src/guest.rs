@@ -1,6 +1,7 @@
 //! The WebAssembly side of the ABI, which `export!` calls.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -18,6 +19,11 @@ unsafe extern "C" {
     fn host_call(message: *const u8, length: usize) -> usize;
     #[link_name = "log"]
     fn host_log(line: *const u8, length: usize);
+}
+
+#[link(wasm_import_module = "wasi_snapshot_preview1")]
+unsafe extern "C" {
+    fn poll_oneoff(subscriptions: *const [u64; 6], events: *mut [u64; 4], count: usize, ready: *mut usize) -> u32;
 }
 
 type Served = Box<dyn FnMut(Request) -> Response>;
@@ -55,6 +61,15 @@ impl Host for Imports {
     fn log(&self, line: &str) {
         // SAFETY: the host reads only the bytes of `line`.
         unsafe { host_log(line.as_ptr(), line.len()) }
+    }
+
+    fn sleep(&self, duration: Duration) {
+        const CLOCK_EVENT: u64 = 0;
+        const MONOTONIC: u64 = 1;
+        let nanoseconds = i64::try_from(duration.as_nanos()).unwrap_or(i64::MAX).cast_unsigned();
+        let subscription = [0, CLOCK_EVENT, MONOTONIC, nanoseconds, 0, 0];
+        // SAFETY: the arrays have the size and layout of one WASI subscription and one event.
+        unsafe { poll_oneoff(&subscription, &mut [0; 4], 1, &mut 0) };
     }
 }
 

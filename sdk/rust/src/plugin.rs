@@ -77,6 +77,7 @@ pub struct Plugin<Settings = NoSettings> {
     settings: Option<Settings>,
     actions: Vec<Action<Settings>>,
     providers: Vec<(ProviderSpec, Handler<Settings, ModelRequest, ModelReply>)>,
+    adjust: fn(&Settings, &mut ProviderSpec),
     policies: Vec<(PolicySpec, Handler<Settings, Question, Answer>)>,
 }
 
@@ -90,7 +91,14 @@ impl<Settings: DeserializeOwned + JsonSchema + 'static> Plugin<Settings> {
             abi: VERSION,
             ..Manifest::default()
         };
-        Self { about, settings: None, actions: Vec::new(), providers: Vec::new(), policies: Vec::new() }
+        Self {
+            about,
+            settings: None,
+            actions: Vec::new(),
+            providers: Vec::new(),
+            adjust: |_, _| {},
+            policies: Vec::new(),
+        }
     }
 
     /// Says what it asks the operator for.
@@ -113,6 +121,12 @@ impl<Settings: DeserializeOwned + JsonSchema + 'static> Plugin<Settings> {
         generate: impl Fn(&Context<Settings>, ModelRequest) -> Result<ModelReply> + 'static,
     ) -> Self {
         self.providers.push((spec.into(), Box::new(generate)));
+        self
+    }
+
+    /// Lets the settings change each provider's spec, but for its name and prefixes.
+    pub fn adjust_providers(mut self, adjust: fn(&Settings, &mut ProviderSpec)) -> Self {
+        self.adjust = adjust;
         self
     }
 
@@ -144,18 +158,26 @@ impl<Settings: DeserializeOwned + JsonSchema + 'static> Plugin<Settings> {
     pub fn handle(&mut self, request: Request, host: &dyn Host) -> Response {
         match request.method.as_str() {
             "describe" => Ok(Response { manifest: Some(self.manifest()), ..Response::default() }),
-            "configure" => self.configure(request.settings).map(|()| Response::default()),
+            "configure" => self.configure(request.settings).map(|()| self.configured()),
             _ => self.dispatch(request, host),
         }
         .unwrap_or_else(Response::from)
     }
 
     pub(crate) fn configure(&mut self, settings: Value) -> Result<()> {
-        self.settings = Some(read_object(settings).map_err(|cause| {
+        let settings = read_object(settings).map_err(|cause| {
             Error::new("invalid_settings", format!("The settings do not fit: {cause}."))
                 .with_fix("See them with bridle plugin inspect.")
-        })?);
+        })?;
+        self.providers.iter_mut().for_each(|(spec, _)| (self.adjust)(&settings, spec));
+        self.settings = Some(settings);
         Ok(())
+    }
+
+    fn configured(&self) -> Response {
+        let providers = self.providers.iter().map(|(spec, _)| spec.clone()).collect();
+        let manifest = (!self.providers.is_empty()).then(|| Manifest { providers, ..self.about.clone() });
+        Response { manifest, ..Response::default() }
     }
 
     fn dispatch(&self, request: Request, host: &dyn Host) -> Result<Response> {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -65,6 +66,11 @@ impl<Settings: DeserializeOwned + JsonSchema + 'static> Harness<Settings> {
         self.host.borrow().logs.clone()
     }
 
+    /// How long the plugin has asked to sleep in all. A test does not wait for it.
+    pub fn slept(&self) -> Duration {
+        self.host.borrow().slept
+    }
+
     /// Runs one of the plugin's actions.
     pub fn run(&mut self, action: &str, args: Value) -> Result<Outcome> {
         self.run_call(Call { action: action.into(), args, targets: Vec::new() })
@@ -106,6 +112,7 @@ struct FakeHost {
     model: Option<Fake<ModelRequest, ModelReply>>,
     store: BTreeMap<String, Value>,
     logs: Vec<String>,
+    slept: Duration,
 }
 
 impl FakeHost {
@@ -147,5 +154,9 @@ impl Host for RefCell<FakeHost> {
 
     fn log(&self, line: &str) {
         self.borrow_mut().logs.push(line.into());
+    }
+
+    fn sleep(&self, duration: Duration) {
+        self.borrow_mut().slept += duration;
     }
 }

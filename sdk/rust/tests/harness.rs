@@ -1,5 +1,7 @@
 //! A plugin's requests and host calls, through the test harness.
 
+use std::time::Duration;
+
 use bridle_sdk::abi::{
     Answer, Capabilities, HostRequest, HostResponse, HttpRequest, HttpResponse, Message, ModelReply, ModelRequest,
     Question, QuestionKind, Reply, Request,
@@ -94,10 +96,23 @@ fn an_unknown_method_is_an_error() {
             unreachable!()
         }
         fn log(&self, _: &str) {}
+        fn sleep(&self, _: Duration) {}
     }
     let mut plugin: Plugin = Plugin::new("plain", "1", "");
     let mut send = |method: &str| plugin.handle(Request { method: method.into(), ..Request::default() }, &Unused);
     assert!(send("describe").manifest.unwrap().settings.is_null());
     assert_eq!(send("configure").error, None);
     assert!(send("sing").error.unwrap().message.contains("cannot answer sing"));
+}
+
+#[test]
+fn a_test_does_not_wait_for_a_sleep() {
+    let hour = Duration::from_secs(3600);
+    let plugin: Plugin = Plugin::new("patient", "1", "").provider("patient", move |context, _| {
+        context.sleep(hour);
+        Ok(ModelReply::new("Rested.", vec![]))
+    });
+    let mut harness = Harness::new(plugin);
+    assert_eq!(harness.generate("patient", ModelRequest::default()).unwrap().message.text, "Rested.");
+    assert_eq!(harness.slept(), hour);
 }

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use super::Usage;
+
 messages! {
     /// A failure that a model or a person can act on.
     pub struct Error {
@@ -9,18 +11,26 @@ messages! {
         pub message: String,
         /// What to try next.
         pub fix: String,
+        /// What a failed turn cost. It crosses in the response's `turn`.
+        #[serde(skip)]
+        pub usage: Option<Usage>,
     }
 }
 
 impl Error {
     /// An error of some type, whose message is a whole sentence.
     pub fn new(kind: &str, message: impl Into<String>) -> Self {
-        Self { kind: kind.into(), message: message.into(), fix: String::new() }
+        Self { kind: kind.into(), message: message.into(), ..Self::default() }
     }
 
     /// Says what to try next.
     pub fn with_fix(self, fix: impl Into<String>) -> Self {
         Self { fix: fix.into(), ..self }
+    }
+
+    /// Says what a provider's failed turn cost, so that the task counts it.
+    pub fn with_usage(self, usage: Usage) -> Self {
+        Self { usage: Some(usage), ..self }
     }
 }
 

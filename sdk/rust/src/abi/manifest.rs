@@ -32,8 +32,26 @@ messages! {
     pub struct ProviderSpec {
         /// What comes before the slash in `chat/qwen3`.
         pub name: String,
-        /// It follows a finite script, so its runs have no default step limit and are never summarised.
+        /// It follows a finite script. The host ignores this in a plugin.
         pub scripted: bool,
+        /// The model of a task that names only the provider.
+        pub default_model: String,
+        /// These begin the ids that need no provider's name, such as `acme-`.
+        pub model_prefixes: Vec<String>,
+        /// Its models cannot see, and are sent no images.
+        pub text_only: bool,
+        /// It honours a request's `computer`.
+        pub computer_use: bool,
+        /// How its models give places in a picture. `None` is pixels, with x first.
+        pub coordinates: Option<Coordinates>,
+    }
+
+    /// How a model gives places in a picture. The host converts them, so a provider passes the numbers on.
+    pub struct Coordinates {
+        /// The number at the far edge of each axis, such as 1000. 0 is pixels.
+        pub scale: u32,
+        /// A box is `[top, left, bottom, right]`. Points are always x, y.
+        pub y_first: bool,
     }
 
     /// Describes a policy, which is asked only the kinds of question that it lists.
@@ -67,6 +85,6 @@ messages! {
 
 impl From<&str> for ProviderSpec {
     fn from(name: &str) -> Self {
-        Self { name: name.into(), scripted: false }
+        Self { name: name.into(), ..Self::default() }
     }
 }

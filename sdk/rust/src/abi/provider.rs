@@ -27,6 +27,18 @@ messages! {
         pub system: String,
         pub tools: Vec<Tool>,
         pub messages: Vec<Message>,
+        /// Asks for the vendor's own computer-use tools, besides `tools`.
+        pub computer: Option<Computer>,
+    }
+
+    /// The screen of a run in the mode `cua`. The provider turns each use of its vendor's tools
+    /// into calls of the built-in actions, with points as targets such as `120,340`.
+    pub struct Computer {
+        /// With `height`, the size of the first picture, in pixels.
+        pub width: u32,
+        pub height: u32,
+        /// The actions that the task does not allow.
+        pub excluded: Vec<String>,
     }
 
     /// An action as a model sees it.
@@ -44,6 +56,8 @@ messages! {
         pub text: String,
         pub images: Vec<Image>,
         pub calls: Vec<ToolCall>,
+        /// In a user's message, the address of the current tab.
+        pub url: String,
         /// The provider's own, which the host hands back unchanged in every later request.
         pub opaque: String,
     }
@@ -54,6 +68,8 @@ messages! {
         pub name: String,
         /// JSON text as the model wrote it, which may be malformed.
         pub arguments: String,
+        /// A vendor's reason why a person must approve the call. The host asks before it runs any of the turn.
+        pub confirm: String,
     }
 
     /// Answers one [`ToolCall`].

@@ -70,7 +70,8 @@ messages! {
 
 impl From<Error> for Response {
     fn from(error: Error) -> Self {
-        Self { error: Some(error), ..Self::default() }
+        let turn = error.usage.clone().map(|usage| ModelReply { usage, ..ModelReply::new("", Vec::new()) });
+        Self { error: Some(error), turn, ..Self::default() }
     }
 }
 

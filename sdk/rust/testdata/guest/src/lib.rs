@@ -1,6 +1,10 @@
 //! A plugin that makes every host call, for the test that runs it in the real host.
 
-use bridle_sdk::abi::{Capabilities, HttpRequest, Message, ModelReply, ModelRequest};
+use std::time::Duration;
+
+use bridle_sdk::abi::{
+    Capabilities, Coordinates, HttpRequest, Message, ModelReply, ModelRequest, ProviderSpec, Response,
+};
 use bridle_sdk::{Action, Context, Outcome, Plugin, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,11 +26,40 @@ fn plugin() -> Plugin<Settings> {
         .action(Action::new("consult", "Ask the model.", consult))
         .action(Action::new("give-up", "Panic.", |_, say: Say| panic!("gave up on {}", say.words)))
         .provider("shout", |_, request| Ok(ModelReply::new(request.messages[0].text.to_uppercase(), vec![])))
+        .provider(relay_spec(), relay)
+        .adjust_providers(|settings, spec| (spec.text_only, spec.computer_use) = (settings.blind, !settings.blind))
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Settings {
     url: String,
+    #[serde(default)]
+    blind: bool,
+}
+
+fn relay_spec() -> ProviderSpec {
+    ProviderSpec {
+        default_model: "relay-small".into(),
+        model_prefixes: vec!["relay-".into()],
+        coordinates: Some(Coordinates { scale: 1000, y_first: true }),
+        .."relay".into()
+    }
+}
+
+/// Posts each request as it is, to a server that answers as a plugin would.
+fn relay(context: &Context<Settings>, request: ModelRequest) -> Result<ModelReply> {
+    let post = HttpRequest::post_json(&context.settings.url, &json!(request));
+    let mut response = context.fetch(post.clone())?;
+    if let Some(seconds) = response.headers.get("retry-after").and_then(|text| text.parse().ok()) {
+        context.sleep(Duration::from_secs(seconds));
+        response = context.fetch(post)?;
+    }
+    let answer: Response = serde_json::from_slice(&response.body)?;
+    let turn = answer.turn.unwrap_or_default();
+    match answer.error {
+        Some(error) => Err(error.with_usage(turn.usage)),
+        None => Ok(turn),
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
