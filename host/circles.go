@@ -26,10 +26,13 @@ func newCircles() *circles { return &circles{seed: maphash.MakeSeed(), seen: map
 // Each load of a page gives its elements new refs.
 var anyRef = regexp.MustCompile(`\be\d+\b`)
 
-func (c *circles) note(calls []actionabi.ToolCall, results []actionabi.ToolResult) {
+func (c *circles) note(calls []actionabi.ToolCall, answer actionabi.Message) {
 	var turn maphash.Hash
 	turn.SetSeed(c.seed)
-	waiting := true
+	results, waiting := answer.Results, true
+	for _, image := range answer.Images {
+		_, _ = turn.Write(image.Data)
+	}
 	for index, call := range calls {
 		_, _ = turn.WriteString(anyRef.ReplaceAllString(call.Name+call.Arguments+results[index].Text, ""))
 		for _, image := range results[index].Images {

@@ -27,6 +27,10 @@ type dispatcher struct {
 	// depth and parent are zero for a model's or a caller's own call.
 	depth  int
 	parent string
+	// run is set for the calls of its provider.
+	run *run
+	// unrecorded is set where a call is no step of a flow, and checking while a claim of success is checked.
+	unrecorded, checking bool
 }
 
 // Do implements [actionabi.Dispatcher].
@@ -54,10 +58,17 @@ func (d dispatcher) dispatch(ctx context.Context, name string, raw []byte) (acti
 	if err == nil {
 		args, err = entry.arguments(raw)
 	}
+	if err == nil && d.run != nil {
+		err = d.run.admit(entry, args)
+	}
+	record := func(actionabi.Reply) {}
 	if err == nil {
 		var call actionabi.Call
 		call, err = d.resolve(ctx, entry, args)
 		shown = d.asShown(call, args)
+		if err == nil && s.recorder != nil && !d.unrecorded {
+			record = s.recorder.prepare(ctx, entry, call, args)
+		}
 		if err == nil {
 			err = d.clear(ctx, entry.spec, call, shown)
 		}
@@ -66,16 +77,21 @@ func (d dispatcher) dispatch(ctx context.Context, name string, raw []byte) (acti
 		}
 		s.window.DropEarlyAim(ctx)
 	}
+	done, ended := err == nil, err == nil && name == actions.Done
+	// A secret that was cut in two would not be recognised.
 	reply.Text = s.host.secrets.Redact(reply.Text)
 	reply.Error = actionabi.AsError(err, actionabi.ActionFailed)
-	if name != actions.Done {
+	if !ended {
 		shorten(&reply, s.window.ResultBudget())
 	}
 	// Nobody reads the reply to done, so news of the page is kept for whoever comes next.
-	if args != nil && name != actions.Done && ctx.Err() == nil {
+	if args != nil && !ended && ctx.Err() == nil {
 		d.observe(ctx, entry.spec, &reply)
 	}
 	reply = s.screen(context.WithoutCancel(ctx), name, reply)
+	if done {
+		record(reply)
+	}
 	_ = s.emit(Event{Kind: ActionEnded, Depth: d.depth, Call: &shown, Reply: &reply, Elapsed: time.Since(began)})
 	return shown, reply
 }
@@ -195,12 +211,18 @@ func (d dispatcher) clear(ctx context.Context, spec actionabi.ActionSpec, call, 
 func (d dispatcher) act(ctx context.Context, entry *registered, call actionabi.Call) (actionabi.Outcome, error) {
 	window := d.session.window
 	defer window.WatchEffects(d.effects(call))()
-	inner := dispatcher{session: d.session, depth: d.depth + 1, parent: call.Action}
+	inner := dispatcher{session: d.session, depth: d.depth + 1, parent: call.Action, unrecorded: d.unrecorded || !entry.recordedAsItsCalls(), checking: d.checking}
+	if d.run != nil {
+		d.run.began = true
+	}
 	outcome, err := survive("The action "+call.Action, actionabi.ActionFailed, func() (actionabi.Outcome, error) {
 		return entry.action.Run(browser.WithWindow(ctx, window), call, inner)
 	})
 	if unsettled := window.Settle(ctx); err == nil {
 		err = unsettled
+	}
+	if err == nil && d.run != nil && call.Action == actions.Done {
+		err = d.run.checkClaim(ctx, call, &outcome)
 	}
 	return outcome, err
 }

@@ -75,7 +75,7 @@ func (files policyFiles) plugins(operators []Plugin) (all []Plugin, err error) {
 func (files policyFiles) checkActions(known *registry) error {
 	for _, file := range files {
 		for name, line := range file.ActionNames() {
-			if _, err := known.find(name); err != nil {
+			if _, err := known.find(name); err != nil && name != searchAction {
 				return invalidSettings("%s, line %d: there is no action %q.", file.Path, line, name).WithFix("%s", actionabi.AsError(err, "").Fix)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions"
+	"github.com/bridle/bridle/builtin/actions/steps"
 	"github.com/bridle/bridle/builtin/policies/policyfile"
 	"github.com/bridle/bridle/internal/audit"
 	"github.com/bridle/bridle/internal/browser"
@@ -29,10 +30,12 @@ type Host struct {
 	settings  settings
 	actions   *registry
 	providers map[string]actionabi.Provider
-	policies  policySet
-	plugins   []*plugin.Plugin
-	engine    *browser.Engine
-	files     policyFiles
+	// providerOrder is that in which they were handed in, which settles the default model.
+	providerOrder []string
+	policies      policySet
+	plugins       []*plugin.Plugin
+	engine        *browser.Engine
+	files         policyFiles
 	// secrets is nil where there are none.
 	secrets   *secrets.Set
 	auditLogs []*audit.Log
@@ -94,8 +97,16 @@ func (h *Host) assemble(s settings) (err error) {
 			h.listedIn[spec.Name] = s.plugins[index].listedIn
 		}
 	}
-	builtIn := s.addPlugins(h.plugins, actions.All())
-	if h.actions, err = newRegistry(builtIn, s.actions); err != nil {
+	builtIn := actions.All()
+	if s.search != (SearchService{}) {
+		search, err := newSearch(s.search)
+		if err != nil {
+			return err
+		}
+		builtIn = append(builtIn, search)
+	}
+	builtIn = s.addPlugins(h.plugins, builtIn)
+	if h.actions, err = newRegistry(builtIn, steps.All(), s.actions); err != nil {
 		return err
 	}
 	if err := h.files.checkActions(h.actions); err != nil {
@@ -109,10 +120,10 @@ func (h *Host) assemble(s settings) (err error) {
 		if h.providers[name] != nil {
 			return invalidSettings("Two providers are named %q.", name).WithFix("Rename one, or leave it out.")
 		}
-		h.providers[name] = provider
+		h.providers[name], h.providerOrder = provider, append(h.providerOrder, name)
 	}
 	if s.model != "" {
-		_, _, err = h.chooseModel("", s.model)
+		_, err = h.chooseModel("", s.model)
 	}
 	return err
 }
@@ -153,6 +164,9 @@ func (s settings) check() error {
 	if min(s.width, s.height) < 100 || max(s.width, s.height) > 8000 {
 		return invalidSettings("A viewport of %d by %d is out of range.", s.width, s.height).WithFix("Keep each side between 100 and 8000 pixels.")
 	}
+	if !(s.deviceScale >= 0.5 && s.deviceScale <= 4) {
+		return invalidSettings("A device scale of %g is out of range.", s.deviceScale).WithFix("Keep it between 0.5 and 4.")
+	}
 	if s.replyBudget < 2000 || s.replyBudget > 1_000_000 {
 		return invalidSettings("A reply budget of %d is out of range.", s.replyBudget).WithFix("Keep it between 2000 and 1000000 characters.")
 	}
@@ -174,7 +188,10 @@ func Install(ctx context.Context, options ...Option) (browserPath string, err er
 }
 
 // Actions describes every action, the built-in ones first.
-func (h *Host) Actions() []actionabi.ActionSpec { return slices.Clone(h.actions.specs) }
+func (h *Host) Actions() []actionabi.ActionSpec { return h.actions.specs(false) }
+
+// Steps describes the steps that flows and [Session.Do] have besides, and that models are not offered.
+func (h *Host) Steps() []actionabi.ActionSpec { return h.actions.specs(true) }
 
 // Close ends every session and the browser.
 func (h *Host) Close() error {

@@ -107,7 +107,7 @@ func (r *trial) answers(turn int) (kinds []actionabi.ErrorType) {
 
 func TestARunAndItsResult(t *testing.T) {
 	var kinds []string
-	r := newTrial(t, inTurn(calls(clickGo, clickGo), calls(succeed, clickGo)), func(event host.Event) error {
+	r := newTrial(t, inTurn(calls(clickGo, clickGo), calls(succeed)), func(event host.Event) error {
 		kinds = append(kinds, fmt.Sprint(event.Kind, event.Step))
 		return nil
 	}).run(t.Context(), counter, host.Task{Model: "test/small/v2", SystemPrompt: "Be brief."}, host.StopDone)

@@ -29,13 +29,15 @@ type settings struct {
 	headed           bool
 	width            int
 	height           int
+	deviceScale      float64
+	search           SearchService
 	outputDir        string
 	replyBudget      int
 	logger           *slog.Logger
 }
 
 func defaultSettings() settings {
-	return settings{organisationFile: policyfile.OrganisationPath(), width: 1280, height: 720, outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
+	return settings{organisationFile: policyfile.OrganisationPath(), width: 1280, height: 720, deviceScale: 1, outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
 }
 
 // WithActions adds actions to the built-in ones. No two may share a name.
@@ -84,8 +86,8 @@ func WithPlugins(plugins ...Plugin) Option {
 	return func(s *settings) { s.plugins = append(s.plugins, plugins...) }
 }
 
-// WithModel sets the model, as PROVIDER/ID, of tasks that name none and of actions that ask
-// one outside a model's task.
+// WithModel sets the model of tasks that name none, and of steps and actions outside a
+// task. Without it, that is the default of the first provider that has one.
 func WithModel(model string) Option {
 	return func(s *settings) { s.model = model }
 }
@@ -122,6 +124,16 @@ func WithWindow() Option {
 // WithViewport sets the size of new tabs in CSS pixels. The default is 1280 by 720.
 func WithViewport(width, height int) Option {
 	return func(s *settings) { s.width, s.height = width, height }
+}
+
+// WithDeviceScale sets how many of the screen's pixels make a CSS pixel. The default is 1.
+func WithDeviceScale(scale float64) Option {
+	return func(s *settings) { s.deviceScale = scale }
+}
+
+// WithSearch gives the host the search action, for tasks that set UseSearch.
+func WithSearch(service SearchService) Option {
+	return func(s *settings) { s.search = service }
 }
 
 // WithOutputDir sets where downloads and saved screenshots go. The default is

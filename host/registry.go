@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -12,7 +13,7 @@ import (
 
 // registry is a host's actions. It does not change once it is built.
 type registry struct {
-	specs  []actionabi.ActionSpec
+	all    []*registered
 	byName map[string]*registered
 }
 
@@ -21,11 +22,13 @@ type registered struct {
 	spec    actionabi.ActionSpec
 	schema  *jsonschema.Resolved
 	builtIn bool
+	// step is set for one that people write and models are not offered.
+	step bool
 }
 
-func newRegistry(builtIn, added []actionabi.Action) (*registry, error) {
+func newRegistry(builtIn, steps, added []actionabi.Action) (*registry, error) {
 	r := &registry{byName: map[string]*registered{}}
-	for index, action := range append(builtIn, added...) {
+	for index, action := range slices.Concat(builtIn, steps, added) {
 		spec := action.Spec()
 		if !plugin.NamePattern.MatchString(spec.Name) {
 			return nil, invalidSettings("%q cannot be the name of an action.", spec.Name).
@@ -38,7 +41,9 @@ func newRegistry(builtIn, added []actionabi.Action) (*registry, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.specs, r.byName[spec.Name] = append(r.specs, spec), &registered{action, spec, schema, index < len(builtIn)}
+		ours := index < len(builtIn)+len(steps)
+		entry := &registered{action, spec, schema, ours, ours && index >= len(builtIn)}
+		r.all, r.byName[spec.Name] = append(r.all, entry), entry
 	}
 	return r, nil
 }
@@ -65,21 +70,23 @@ func resolveSchema(spec actionabi.ActionSpec) (*jsonschema.Resolved, error) {
 	return resolved, nil
 }
 
+// specs lists the steps, or all the others.
+func (r *registry) specs(steps bool) (specs []actionabi.ActionSpec) {
+	for _, entry := range r.all {
+		if entry.step == steps {
+			specs = append(specs, entry.spec)
+		}
+	}
+	return specs
+}
+
 func (r *registry) find(name string) (*registered, error) {
 	if found := r.byName[name]; found != nil {
 		return found, nil
 	}
-	names := make([]string, len(r.specs))
-	for index, spec := range r.specs {
-		names[index] = spec.Name
+	var names []string
+	for _, spec := range r.specs(false) {
+		names = append(names, spec.Name)
 	}
 	return nil, actionabi.Errorf(actionabi.UnknownAction, "There is no action %.60q.", name).WithFix("Use one of %s.", strings.Join(names, ", "))
-}
-
-func (r *registry) tools() []actionabi.Tool {
-	tools := make([]actionabi.Tool, len(r.specs))
-	for index, spec := range r.specs {
-		tools[index] = actionabi.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema, Positional: spec.Positional}
-	}
-	return tools
 }

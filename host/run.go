@@ -9,17 +9,41 @@ import (
 	"time"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/providers/flow"
+	"github.com/bridle/bridle/internal/answerschema"
 )
 
 // run is one task in progress.
 type run struct {
-	session  *Session
-	task     Task
-	provider actionabi.Provider
-	scripted bool
-	request  actionabi.ModelRequest
-	result   Result
-	circles  *circles
+	session *Session
+	task    Task
+	// driver decides the steps. model is the one that actions ask, if the task names one.
+	driver, model *model
+	scripted      bool
+	excluded      map[string]bool
+	outputSchema  *answerschema.Schema
+	request       actionabi.ModelRequest
+	result        Result
+	circles       *circles
+	// falseClaims are why each done that claimed success was sent back.
+	falseClaims []*actionabi.Error
+	// parent is the run that this one pursues a goal for, nesting runs down.
+	parent     *run
+	nesting    int
+	unrecorded bool
+
+	// shownURL and screen are the latest that the model has been given. pointed is set once a turn has used a point.
+	shownURL string
+	screen   actionabi.Image
+	pointed  bool
+
+	// flow is the driver, if that is one. began is set once its latest step has started to act.
+	flow         *flow.Flow
+	began        bool
+	mends        []Mend
+	replacements map[int][]flow.Step
+	mendProblem  *actionabi.Error
+
 	// contextSize is the size of the history in tokens, as of the latest reply.
 	contextSize int
 	// notes are the model's latest summary.
@@ -36,9 +60,11 @@ var errOutOfTime = errors.New("the task's time is up")
 func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 	began := time.Now()
 	task.Task, task.SystemPrompt = s.host.secrets.Redact(task.Task), s.host.secrets.Redact(task.SystemPrompt)
-	r := &run{session: s, task: task, circles: newCircles(), result: Result{
-		AgentResult: AgentResult{Actions: []ActionRecord{}}, StructuredOutput: json.RawMessage("{}"), Files: []string{},
-	}}
+	task.Condition, task.StartURL = s.host.secrets.Redact(task.Condition), strings.TrimSpace(task.StartURL)
+	if task.Flow != nil {
+		task.Task, task.StartURL = cmp.Or(task.Task, s.host.secrets.Redact(task.Flow.Task)), cmp.Or(task.StartURL, task.Flow.StartURL)
+	}
+	r := s.newRun(task)
 	ctx, release, failure := s.takeTurn(ctx)
 	if failure != nil {
 		r.fail(failure)
@@ -46,13 +72,18 @@ func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 	}
 	defer release()
 	s.running = r
-	defer func() { s.running, s.startOrigin = nil, actionabi.URL{} }()
+	defer func() { s.running, s.recorder, s.startOrigin = nil, nil, actionabi.URL{} }()
+	if task.Record {
+		s.recorder = newRecorder(s, task)
+	}
 
+	task.StartURL = s.host.secrets.Redact(task.StartURL)
 	_ = s.emit(Event{Kind: TaskStarted, Task: &task})
 	if err := r.prepare(); err != nil {
 		r.fail(err)
 	} else {
 		r.execute(ctx)
+		r.result.Flow = r.flowResult(ctx)
 	}
 	r.result.Usage.ElapsedMs = time.Since(began).Milliseconds()
 	_ = s.emit(Event{Kind: TaskEnded, Result: &r.result})
@@ -62,28 +93,22 @@ func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 	return r.result, nil
 }
 
-// prepare checks the task, and chooses its provider and limits.
-func (r *run) prepare() error {
-	h, task := r.session.host, &r.task
-	if task.MaxSteps < 0 || task.MaxTokens < 0 || task.ContextTokens < 0 || !(task.MaxSeconds >= 0 && task.MaxSeconds <= 1e9) {
-		return invalidSettings("A limit of the task is negative or out of range.").WithFix("Give a positive number, or leave it out.")
+func (s *Session) newRun(task Task) *run {
+	return &run{session: s, task: task, circles: newCircles(), replacements: map[int][]flow.Step{}, result: Result{
+		AgentResult: AgentResult{Actions: []ActionRecord{}}, StructuredOutput: json.RawMessage("{}"), Files: []string{},
+	}}
+}
+
+// inner is a dispatcher for what the loop does on its own account.
+func (r *run) inner() dispatcher {
+	return dispatcher{session: r.session, depth: 1, parent: "the task", unrecorded: true}
+}
+
+// lastDenial is why a model gave up, if a policy's refusal was the last thing to go wrong.
+func (r *run) lastDenial() *actionabi.Error {
+	if agent := r.result.AgentResult; agent.Completed && !agent.Success {
+		return r.denial
 	}
-	if err := r.checkVariables(); err != nil {
-		return err
-	}
-	provider, model, err := h.chooseModel(task.Provider, task.Model)
-	if err != nil {
-		return err
-	}
-	r.provider = provider
-	if r.scripted = r.provider.Spec().Scripted; !r.scripted {
-		if strings.TrimSpace(task.Task) == "" {
-			return invalidSettings("The task is empty.").WithFix("Say what to do.")
-		}
-		task.MaxSteps = cmp.Or(task.MaxSteps, DefaultMaxSteps)
-	}
-	task.MaxSeconds, task.ContextTokens = cmp.Or(task.MaxSeconds, DefaultMaxSeconds), cmp.Or(task.ContextTokens, DefaultContextTokens)
-	r.request = actionabi.ModelRequest{Model: model, System: strings.TrimSpace(systemPrompt + "\n\n" + task.SystemPrompt), Tools: h.actions.tools()}
 	return nil
 }
 
@@ -114,8 +139,11 @@ func (r *run) execute(ctx context.Context) {
 		r.fail(err)
 	case agent.Success && lost != nil:
 		agent.Success, r.result.Error = false, lost
-	case agent.Completed && !agent.Success:
-		r.result.Error = r.denial
+	default:
+		r.result.Error = cmp.Or(r.result.Error, r.lastDenial())
+	}
+	if !agent.Success {
+		r.result.StructuredOutput = json.RawMessage("{}")
 	}
 }
 

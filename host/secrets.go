@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/actions"
+	"github.com/bridle/bridle/builtin/actions/steps"
+	"github.com/bridle/bridle/internal/browser"
 	"github.com/bridle/bridle/internal/secrets"
 )
 
@@ -101,10 +104,14 @@ func (s *Session) fillVariables(entry *registered, args map[string]any) (_ map[s
 	name := entry.spec.Name
 	filled := eachString(args, "", func(key, text string) string {
 		// Code gets its variables where it passes them to an action, as text.
-		if entry.spec.RunsScript && key != "target" {
+		// So does the value that an input step hands on.
+		if (entry.spec.RunsScript && key != "target") || (entry.step && key == "value") {
 			return text
 		}
 		used, after := s.host.secrets.Uses(text), secrets.FillVariables(text, variables)
+		if slices.Contains(entry.spec.Targets, key) {
+			after = fillTarget(text, variables)
+		}
 		switch types := (name == "fill" || name == "type") && key == "value"; {
 		case len(s.host.secrets.Uses(after)) > len(used):
 			err = actionabi.Errorf(actionabi.Denied, "A variable's value names a secret.").WithFix("Write the secret's name in the action itself.")
@@ -116,11 +123,32 @@ func (s *Session) fillVariables(entry *registered, args map[string]any) (_ map[s
 	return filled.(map[string]any), err
 }
 
+// fillTarget keeps a value that goes between quotes from ending them.
+func fillTarget(target string, variables map[string]string) string {
+	escaped := map[string]string{}
+	for name, value := range variables {
+		quoted := browser.Quote(value)
+		escaped[name] = quoted[1 : len(quoted)-1]
+	}
+	var filled strings.Builder
+	from := 0
+	for _, span := range quotedText.FindAllStringIndex(target, -1) {
+		filled.WriteString(secrets.FillVariables(target[from:span[0]], variables) + secrets.FillVariables(target[span[0]:span[1]], escaped))
+		from = span[1]
+	}
+	return filled.String() + secrets.FillVariables(target[from:], variables)
+}
+
 // placeholderNotice tells a model which names it may use.
 func (r *run) placeholderNotice() string {
 	var notice string
 	if names := slices.Sorted(maps.Keys(r.task.Variables)); len(names) > 0 {
 		notice += "Variables: " + spell(names) + ". Write one as it stands in an action's arguments, and its value is filled in.\n"
+		for _, name := range names {
+			if description := r.task.VariableDescriptions[name]; description != "" {
+				notice += "- %" + name + "%: " + r.session.host.secrets.Redact(description) + "\n"
+			}
+		}
 	}
 	return notice + r.session.host.SecretsNotice()
 }
@@ -136,25 +164,16 @@ func (h *Host) SecretsNotice() string {
 
 func spell(names []string) string { return "%" + strings.Join(names, "%, %") + "%" }
 
-func (r *run) checkVariables() error {
-	for name := range r.task.Variables {
-		if !secrets.ValidName(name) || len(r.session.host.secrets.Uses("%"+name+"%")) > 0 {
-			return invalidSettings("%.60q cannot be the name of a variable.", name).WithFix("Use letters, digits, hyphens and underscores, and no secret's name.")
-		}
-	}
-	return nil
-}
-
 // masked is a call without what it may type into a password field: its value if its target
 // is one, or if it does not say what its target is.
 func masked(call actionabi.Call) actionabi.Call {
 	target := call.Element("target")
 	var args any
-	if (target != nil && target.InputType != "password") || !strings.Contains(string(call.Args), `"value"`) || json.Unmarshal(call.Args, &args) != nil {
+	if (target != nil && target.InputType != "password") || call.Action == actions.Done || call.Action == steps.Query || !strings.Contains(string(call.Args), `"value"`) || json.Unmarshal(call.Args, &args) != nil {
 		return call
 	}
 	call.Args, _ = json.Marshal(eachString(args, "", func(key, text string) string {
-		if key == "value" && !(strings.HasPrefix(text, "%") && strings.HasSuffix(text, "%") && secrets.ValidName(strings.TrimSuffix(strings.Trim(text, "%"), ":totp"))) {
+		if key == "value" && !isPlaceholder(text) {
 			return "••••••"
 		}
 		return text

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/browser"
+	"github.com/bridle/bridle/internal/locatecache"
 	"github.com/bridle/bridle/internal/plugin"
 )
 
@@ -26,6 +27,9 @@ type Session struct {
 	life    context.Context
 	end     context.CancelFunc
 	running *run
+	// recorder is set while the running task is recorded, or mended.
+	recorder    *recorder
+	locateCache atomic.Pointer[locatecache.Cache]
 	// innerCalls counts what the outermost running action has asked of the dispatcher.
 	innerCalls int
 	// startOrigin is that of the running task's start URL.
@@ -48,7 +52,7 @@ func (h *Host) NewSession(listeners ...Listener) *Session {
 	s := h.newSession(listeners)
 	s.life, s.end = context.WithCancel(context.Background())
 	s.window = h.engine.NewWindow(browser.WindowOptions{
-		Width: h.settings.width, Height: h.settings.height, OutputDir: h.settings.outputDir, Budget: h.settings.replyBudget,
+		Width: h.settings.width, Height: h.settings.height, DeviceScale: h.settings.deviceScale, OutputDir: h.settings.outputDir, Budget: h.settings.replyBudget,
 		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream,
 	})
 	h.mu.Lock()

@@ -3,7 +3,7 @@ package host
 import (
 	"encoding/json"
 
-	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/providers/flow"
 )
 
 // Defaults for a [Task]'s limits.
@@ -13,20 +13,54 @@ const (
 	DefaultContextTokens = 100_000
 )
 
+// Mode says how a model sees a page and points at it.
+type Mode string
+
+// The modes.
+const (
+	// DOM is snapshots and refs alone.
+	DOM Mode = "dom"
+	// Hybrid adds screenshots and points where they help.
+	Hybrid Mode = "hybrid"
+	// CUA uses the vendor's own computer-use tools.
+	CUA Mode = "cua"
+)
+
 // Task is a job for the loop.
 type Task struct {
 	// Task says what to do, in plain language. A scripted provider needs none.
 	Task string `json:"task"`
-	// StartURL is opened first. Without it the run starts from the session's current page.
+	// StartURL is opened first, and may leave out its scheme. Without it the run starts from
+	// the session's current page.
 	StartURL string `json:"startUrl,omitempty"`
 	// Provider and Model choose who decides. Model may carry the provider, as in
-	// "chat/qwen3". With one provider, a model without a slash needs no more.
+	// "chat/qwen3", or be an id that a provider knows as its own. A provider alone means its
+	// default, and neither means the host's model.
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
+	// Mode is [Hybrid] by default.
+	Mode Mode `json:"mode,omitempty"`
+	// ExcludeTools names actions, or Stagehand's tools, that the model may not call.
+	ExcludeTools []string `json:"excludeTools,omitempty"`
+	// UseSearch gives the model the search action, for which the host needs [WithSearch].
+	UseSearch bool `json:"useSearch,omitempty"`
+	// OutputSchema is a JSON Schema. The run succeeds only with an output that fits it.
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	// Condition is asserted on the final page, in plain language, before a success is accepted.
+	Condition string `json:"condition,omitempty"`
+	// Flow, if set, decides the steps, and gives Task and StartURL where they are empty. The
+	// model is then asked only by steps in plain language, and to Mend.
+	Flow *flow.Flow `json:"-"`
+	// Mend lets the model stand in for a flow's step whose target cannot be acted on.
+	Mend bool `json:"mend,omitempty"`
+	// Record has the result carry a flow that replays the run.
+	Record bool `json:"record,omitempty"`
 	// SystemPrompt is added to bridle's own.
 	SystemPrompt string `json:"systemPrompt,omitempty"`
 	// Variables are filled in for %key% in the arguments of built-in actions. The model sees their names.
 	Variables map[string]string `json:"variables,omitempty"`
+	// VariableDescriptions tell the model what some of them are for.
+	VariableDescriptions map[string]string `json:"variableDescriptions,omitempty"`
 	// MaxSteps limits model turns. Zero means [DefaultMaxSteps].
 	MaxSteps int `json:"maxSteps,omitempty"`
 	// MaxSeconds limits the whole run. Zero means [DefaultMaxSeconds].
@@ -37,65 +71,3 @@ type Task struct {
 	// Zero means [DefaultContextTokens].
 	ContextTokens int `json:"contextTokens,omitempty"`
 }
-
-// Result is how a task went.
-type Result struct {
-	AgentResult AgentResult `json:"agentResult"`
-	// StructuredOutput is {} for a task without an output schema.
-	StructuredOutput json.RawMessage `json:"structuredOutput"`
-	// Files are the absolute paths of the run's downloads and saved screenshots.
-	Files      []string   `json:"files"`
-	StopReason StopReason `json:"stopReason"`
-	Usage      Usage      `json:"usage"`
-	// Error is why the run stopped short of done, or the denial or lost download that kept
-	// it from succeeding.
-	Error *actionabi.Error `json:"error,omitempty"`
-}
-
-// AgentResult is the agent's own account of a run.
-type AgentResult struct {
-	// Success needs Completed, the model's claim of success, and no [Result.Error].
-	Success bool `json:"success"`
-	// Completed means that done was called.
-	Completed bool           `json:"completed"`
-	Message   string         `json:"message"`
-	Actions   []ActionRecord `json:"actions"`
-}
-
-// ActionRecord is one action of a run.
-type ActionRecord struct {
-	Type   string          `json:"type"`
-	Params json.RawMessage `json:"params"`
-	Result ActionResult    `json:"result"`
-}
-
-// ActionResult is an action's reply without the page's content.
-type ActionResult struct {
-	Success bool             `json:"success"`
-	Message string           `json:"message,omitempty"`
-	URL     string           `json:"url,omitempty"`
-	Error   *actionabi.Error `json:"error,omitempty"`
-}
-
-// Usage is what a run spent.
-type Usage struct {
-	actionabi.Usage
-	Steps     int   `json:"steps"`
-	ModelMs   int64 `json:"modelMs"`
-	ElapsedMs int64 `json:"elapsedMs"`
-}
-
-// StopReason says why a run ended.
-type StopReason string
-
-// The reasons for which a run ends.
-const (
-	StopDone      StopReason = "done"
-	StopMaxSteps  StopReason = "max_steps"
-	StopTimeout   StopReason = "timeout"
-	StopMaxTokens StopReason = "max_tokens"
-	StopCircles   StopReason = "circles"
-	StopCancelled StopReason = "cancelled"
-	StopDenied    StopReason = "denied"
-	StopError     StopReason = "error"
-)

@@ -22,6 +22,7 @@ type keyArgs struct {
 type pressArgs struct {
 	keyArgs
 	Target string `json:"target,omitempty" arg:"target" help:"Focused first"`
+	Repeat int    `json:"repeat,omitempty" min:"1" max:"100"`
 }
 
 func keys() []actionabi.Action {
@@ -29,10 +30,11 @@ func keys() []actionabi.Action {
 		define(spec{Name: "type", Description: "Type key by key at the caret, for fields that react to each key, such as codes and masks. Otherwise use fill."}, typeText),
 		define(spec{Name: "press", Description: "Press a key or chord, such as Enter, ArrowDown or Control+a."},
 			func(ctx context.Context, args pressArgs, u use) (outcome, error) {
-				if err := u.focusTarget(ctx); err != nil {
-					return outcome{}, err
+				err := u.focusTarget(ctx)
+				for presses := 0; err == nil && presses < max(args.Repeat, 1); presses++ {
+					err = u.window.Press(ctx, args.Key)
 				}
-				return report(u.window.Press(ctx, args.Key), "Pressed %s.", args.Key)
+				return report(err, "Pressed %s.", args.Key)
 			}),
 		define(spec{Name: "keydown", Description: "Hold a key down."},
 			func(ctx context.Context, args keyArgs, u use) (outcome, error) {

@@ -17,6 +17,11 @@ type clickArgs struct {
 	Modifiers []string `json:"modifiers,omitempty" help:"Keys to hold: Alt, Control, Meta, Shift"`
 }
 
+type countedClickArgs struct {
+	clickArgs
+	Count int `json:"count,omitempty" min:"1" max:"3"`
+}
+
 type dragArgs struct {
 	onTarget
 	To string `json:"to" arg:"positional,target" help:"The element to drop it on"`
@@ -34,14 +39,12 @@ type scrollArgs struct {
 }
 
 func pointer() []actionabi.Action {
-	clicks := func(count int, verb string) func(context.Context, clickArgs, use) (outcome, error) {
-		return func(ctx context.Context, args clickArgs, u use) (outcome, error) {
-			return report(u.window.Click(ctx, u.target, browser.Click{Button: args.Button, Count: count, Modifiers: args.Modifiers}), "%s %s.", verb, u.target)
-		}
-	}
 	return []actionabi.Action{
-		define(spec{Name: "click", Description: "Click an element."}, clicks(1, "Clicked")),
-		define(spec{Name: "dblclick", Description: "Double-click an element."}, clicks(2, "Double-clicked")),
+		define(spec{Name: "click", Description: "Click an element."}, click),
+		define(spec{Name: "dblclick", Description: "Double-click an element."},
+			func(ctx context.Context, args clickArgs, u use) (outcome, error) {
+				return click(ctx, countedClickArgs{args, 2}, u)
+			}),
 		define(spec{Name: "hover", Description: "Move the mouse over an element."},
 			func(ctx context.Context, _ onTarget, u use) (outcome, error) {
 				return report(u.window.Hover(ctx, u.target), "Hovering over %s.", u.target)
@@ -67,6 +70,12 @@ func pointer() []actionabi.Action {
 	}
 }
 
+func click(ctx context.Context, args countedClickArgs, u use) (outcome, error) {
+	count := max(args.Count, 1)
+	verb := []string{"Clicked", "Double-clicked", "Triple-clicked"}[count-1]
+	return report(u.window.Click(ctx, u.target, browser.Click{Button: args.Button, Count: count, Modifiers: args.Modifiers}), "%s %s.", verb, u.target)
+}
+
 func scroll(ctx context.Context, args scrollArgs, u use) (outcome, error) {
 	var dx, dy float64
 	if args.DX != nil {
@@ -76,7 +85,7 @@ func scroll(ctx context.Context, args scrollArgs, u use) (outcome, error) {
 	case args.DY != nil:
 		dy = *args.DY
 	case args.DX == nil && u.target == nil:
-		dy = 0.8 * float64(u.window.ViewportHeight())
+		dy = 0.8 * u.window.Viewport().Height
 	}
 	moved, err := u.window.Scroll(ctx, u.target, dx, dy)
 	switch {

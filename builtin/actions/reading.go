@@ -9,11 +9,14 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/browser"
+	"github.com/bridle/bridle/internal/picture"
 )
 
 const (
 	matchesPerReply = 20
 	rowsPerReply    = 1000
+	// RegionZoom is how many times a screenshot enlarges a region.
+	RegionZoom = 2
 )
 
 type maybeTarget struct {
@@ -33,19 +36,23 @@ type findArgs struct {
 type textArgs struct {
 	maybeTarget
 	paged
+	Limit int `json:"limit,omitempty" min:"1" max:"200000" help:"The most characters"`
 }
 
 type extractArgs struct {
-	Selector string            `json:"selector" arg:"positional" help:"CSS for the rows"`
-	Fields   map[string]string `json:"fields,omitempty" help:"Name to CSS within a row, with @attribute for an attribute: {\"title\":\"h3\",\"link\":\"a@href\",\"id\":\"@id\"}. Default: the row's text"`
-	Limit    int               `json:"limit,omitempty" min:"1" max:"1000"`
+	Selector    string            `json:"selector,omitempty" arg:"positional" help:"CSS for the rows"`
+	Instruction string            `json:"instruction,omitempty" help:"In place of a selector: what to read from the whole page, in plain language"`
+	Schema      json.RawMessage   `json:"schema,omitempty" help:"With instruction: a JSON Schema of the answer"`
+	Fields      map[string]string `json:"fields,omitempty" help:"Name to CSS within a row, with @attribute for an attribute: {\"title\":\"h3\",\"link\":\"a@href\",\"id\":\"@id\"}. Default: the row's text"`
+	Limit       int               `json:"limit,omitempty" min:"1" max:"1000"`
 	paged
 }
 
 type screenshotArgs struct {
 	maybeTarget
-	FullPage bool   `json:"fullPage,omitempty"`
-	Filename string `json:"filename,omitempty" help:"Also save it under this name"`
+	FullPage bool      `json:"fullPage,omitempty"`
+	Region   []float64 `json:"region,omitempty" help:"x1, y1, x2, y2: a part of the viewport to enlarge"`
+	Filename string    `json:"filename,omitempty" help:"Also save it under this name"`
 }
 
 type evalArgs struct {
@@ -58,7 +65,7 @@ func reading() []actionabi.Action {
 		define(spec{Name: "snapshot", ReadOnly: true, Description: "Show the page afresh around the viewport, or one element with all that it holds."}, snapshot),
 		define(spec{Name: "find", ReadOnly: true, Description: "Search the whole page, and show each match with its refs and surroundings."}, find),
 		define(spec{Name: "text", ReadOnly: true, Description: "Read the plain text of the whole page or of one element."}, readText),
-		define(spec{Name: "extract", ReadOnly: true, Description: "Read a table or list as JSON rows, by CSS selectors."}, extract),
+		define(spec{Name: "extract", ReadOnly: true, Description: "Read a table or list as JSON rows by CSS selectors or, more slowly, anything by an instruction."}, extract),
 		define(spec{Name: "screenshot", ReadOnly: true, Description: "Take a picture of the viewport, the whole page or one element."}, screenshot),
 		define(spec{Name: "eval", RunsScript: true, Description: "Run JavaScript in the page, and return its result as JSON."}, eval),
 	}
@@ -120,11 +127,14 @@ func readText(ctx context.Context, args textArgs, u use) (outcome, error) {
 	if args.Offset > len(characters) {
 		return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "The text has only %d characters.", len(characters)).WithFix("Use a smaller offset.")
 	}
-	part := characters[args.Offset:min(len(characters), args.Offset+u.window.ResultBudget()-100)]
+	budget := u.window.ResultBudget() - 100
+	part := characters[args.Offset:min(len(characters), args.Offset+cmp.Or(args.Limit, budget))]
 	at := positionAfter(args.Offset, len(part), len(characters))
-	text := cmp.Or(string(part), "(No text.)")
-	if at.Next > 0 {
-		text += fmt.Sprintf("\n(%d of %d characters. For more, use offset %d.)", len(part), at.Total, at.Next)
+	// Only the data holds a part that is over the budget.
+	shown := part[:min(len(part), budget)]
+	text := cmp.Or(string(shown), "(No text.)")
+	if next := args.Offset + len(shown); next < at.Total {
+		text += fmt.Sprintf("\n(%d of %d characters. For more, use offset %d.)", len(shown), at.Total, next)
 	}
 	return withData(text, struct {
 		position
@@ -133,6 +143,13 @@ func readText(ctx context.Context, args textArgs, u use) (outcome, error) {
 }
 
 func extract(ctx context.Context, args extractArgs, u use) (outcome, error) {
+	switch {
+	case (args.Selector == "") == (fold(args.Instruction) == ""), args.Selector != "" && len(args.Schema) > len("null"):
+		return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "extract takes either a selector, or an instruction and perhaps a schema.").WithFix("Give one of them.")
+	case args.Selector == "":
+		reply, err := u.Do(ctx, "query", map[string]any{"demand": args.Instruction, "schema": args.Schema})
+		return reply.Outcome, err
+	}
 	if len(args.Fields) == 0 {
 		args.Fields = map[string]string{"text": ""}
 	}
@@ -156,7 +173,19 @@ func extract(ctx context.Context, args extractArgs, u use) (outcome, error) {
 }
 
 func screenshot(ctx context.Context, args screenshotArgs, u use) (outcome, error) {
-	image, path, err := u.window.Screenshot(ctx, browser.Screenshot{Element: u.target, FullPage: args.FullPage, Filename: args.Filename})
+	request := browser.Screenshot{Element: u.target, FullPage: args.FullPage, Filename: args.Filename}
+	if len(args.Region) > 0 {
+		viewport := u.window.Viewport()
+		region, err := picture.View{Area: viewport, Width: int(viewport.Width), Height: int(viewport.Height)}.Box(args.Region)
+		if err == nil && (min(region.Width, region.Height) < 1 || u.target != nil || args.FullPage) {
+			err = actionabi.Errorf(actionabi.InvalidArguments, "The region is empty, or comes with a target or fullPage.").WithFix("Give two opposite corners, and nothing else.")
+		}
+		if err != nil {
+			return outcome{}, err
+		}
+		request.Region, request.Zoom = &region, RegionZoom
+	}
+	image, path, err := u.window.Screenshot(ctx, request)
 	if err != nil {
 		return outcome{}, err
 	}

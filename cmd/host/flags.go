@@ -33,11 +33,16 @@ type settings struct {
 
 	task     host.Task
 	modelURL string
-	json     bool
-	url      string
-	flowFile string
-	port     int
-	buy      bool
+	// modelKey and the Browserbase settings come from a task file.
+	modelKey, browserbaseKey, browserbaseProject             string
+	searxngURL                                               string
+	taskFile, schemaFile, recordFile, traceFile, locateCache string
+	mend                                                     bool
+	json                                                     bool
+	url                                                      string
+	flowFile                                                 string
+	port                                                     int
+	buy                                                      bool
 }
 
 func newSettings() *settings {
@@ -57,6 +62,12 @@ func newSettings() *settings {
 		f.Func("url", "the `URL` to start at, whose host may be a private one", into(&s.url, text))
 		f.Func("flow", "replay this flow `FILE`, which needs no model", into(&s.flowFile, text))
 		f.Func("var", "fill in %KEY% in actions from this `KEY=VALUE`; repeat it for more", s.addVariable)
+		f.Func("file", "read the task and its fields from this YAML or JSON `FILE`", into(&s.taskFile, text))
+		f.Func("schema", "demand an output that fits the JSON Schema in this `FILE`", into(&s.schemaFile, text))
+		f.Func("condition", "succeed only if this `TEXT` is true of the final page", into(&s.task.Condition, text))
+		f.Func("record", "write a flow that replays the run to this `FILE`", into(&s.recordFile, text))
+		f.BoolVar(&s.mend, "mend", true, "have the model, if one is set, mend a flow whose target is gone")
+		f.Func("locate-cache", "remember in this `FILE` what a flow's plain-language steps find", into(&s.locateCache, text))
 	})
 	s.flags.demo = define(func(f *pflag.FlagSet) {
 		f.Func("port", "serve the shop on this `PORT` (default: any free one)", into(&s.port, wholeNumber(0, math.MaxUint16)))
@@ -84,6 +95,7 @@ func (s *settings) commonFlags(f *pflag.FlagSet) {
 		return err
 	})
 	f.Func("viewport-size", "the size of a tab, as `WxH` (default 1280x720)", option(s, size, func(size [2]int) host.Option { return host.WithViewport(size[0], size[1]) }))
+	f.Func("device-scale", "draw `N` pixels for each CSS pixel (default 1)", option(s, positive, host.WithDeviceScale))
 	f.Func("output-dir", "the `FOLDER` for downloads and screenshots (default bridle-output)", option(s, text, host.WithOutputDir))
 	f.Func("reply-budget", "show at most `N` characters of a page in one reply (default 12000)", option(s, wholeNumber(1, math.MaxInt32), host.WithReplyBudget))
 	f.Func("log-level", "the `LEVEL` of logs: debug, info, warn, error or off (default info)", into(&s.logLevel, logLevel))
@@ -96,15 +108,23 @@ func (s *settings) pluginFlags(f *pflag.FlagSet) {
 }
 
 func (s *settings) modelFlags(f *pflag.FlagSet) {
-	f.Func("model", "the model, as `PROVIDER/ID`; the providers are chat, ollama, openrouter and those of plugins", into(&s.task.Model, text))
+	f.Func("model", "the model, as `PROVIDER/ID`: anthropic, openai, gemini, chat, ollama, openrouter or a plugin's (default: by the key that is set)", into(&s.task.Model, text))
 	f.Func("model-url", "the base `URL` of a Chat Completions server, for chat/ and ollama/", into(&s.modelURL, text))
 }
 
 func (s *settings) taskFlags(f *pflag.FlagSet) {
 	count := wholeNumber(1, math.MaxInt32)
+	f.StringVar((*string)(&s.task.Mode), "mode", "", "how the model sees pages, a `MODE` of dom, hybrid or cua (default hybrid)")
+	f.Func("exclude-tools", "keep these tools from the model, as `NAMES` joined by commas", func(names string) error {
+		s.task.ExcludeTools = append(s.task.ExcludeTools, strings.Split(names, ",")...)
+		return nil
+	})
+	f.BoolVar(&s.task.UseSearch, "use-search", false, "let the model search the web, with --searxng-url or BRAVE_API_KEY")
+	f.Func("searxng-url", "the `URL` of a SearXNG server, for --use-search", into(&s.searxngURL, text))
+	f.Func("trace", "add every event of the run to this JSON Lines `FILE`", into(&s.traceFile, text))
 	f.StringVar(&s.task.SystemPrompt, "system-prompt", "", "add this `TEXT` to the system prompt")
 	f.Func("max-steps", fmt.Sprintf("stop after `N` model turns (default %d)", host.DefaultMaxSteps), into(&s.task.MaxSteps, count))
-	f.Func("max-seconds", fmt.Sprintf("stop after `N` seconds (default %d)", host.DefaultMaxSeconds), into(&s.task.MaxSeconds, seconds))
+	f.Func("max-seconds", fmt.Sprintf("stop after `N` seconds (default %d)", host.DefaultMaxSeconds), into(&s.task.MaxSeconds, positive))
 	f.Func("max-tokens", "stop after `N` tokens, input plus output (default: no limit)", into(&s.task.MaxTokens, count))
 	f.Func("context-tokens", fmt.Sprintf("start afresh from a summary when the history reaches `N` tokens (default %d)", host.DefaultContextTokens), into(&s.task.ContextTokens, count))
 	f.BoolVar(&s.json, "json", false, "print the result as JSON")
@@ -112,7 +132,7 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 
 // isList reports whether each of a flag's values adds to the others.
 func isList(flag string) bool {
-	return slices.Contains([]string{"allow", "allow-private", "policy", "var", "plugin", "grant", "plugin-config"}, flag)
+	return slices.Contains([]string{"allow", "allow-private", "policy", "var", "exclude-tools", "plugin", "grant", "plugin-config"}, flag)
 }
 
 func into[T any](target *T, parse func(string) (T, error)) func(string) error {
@@ -170,11 +190,15 @@ func (s *settings) addVariable(pair string) error {
 	if _, given := s.task.Variables[key]; given {
 		return fmt.Errorf("%s has a value already", key)
 	}
+	s.setVariable(key, value)
+	return nil
+}
+
+func (s *settings) setVariable(name, value string) {
 	if s.task.Variables == nil {
 		s.task.Variables = map[string]string{}
 	}
-	s.task.Variables[key] = value
-	return nil
+	s.task.Variables[name] = value
 }
 
 func text(value string) (string, error) {
@@ -194,7 +218,7 @@ func wholeNumber(least, most int) func(string) (int, error) {
 	}
 }
 
-func seconds(value string) (float64, error) {
+func positive(value string) (float64, error) {
 	number, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
 	if err == nil && number > 0 && number <= math.MaxInt32 {
 		return number, nil

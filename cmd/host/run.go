@@ -6,8 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"net/netip"
-	"regexp"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/flow"
 	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/internal/secrets"
 	"github.com/bridle/bridle/internal/weburl"
 )
 
@@ -41,6 +41,10 @@ func (a *app) run(ctx context.Context, args []string) error {
 			WithFix("Write --allow-private=%s, or leave the task out: a flow needs none.", text)
 	}
 
+	if err := s.readTaskInputs(); err != nil {
+		return err
+	}
+	text = cmp.Or(text, s.task.Task)
 	plugins, err := s.choosePlugins()
 	if err != nil {
 		return err
@@ -50,9 +54,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 	case s.onCommandLine("flow") || s.flowFile != "" && !s.onCommandLine("model"):
 		job, err = s.flowFileJob(text, plugins)
 	case text == "":
-		err = badUsage("There is no task to run.").WithFix(`Give one in quotes, as in bridle run "Find the price of the kettle", or give --flow FILE.`)
-	case s.task.Model == "":
-		err = badUsage("No model is set.").WithFix("Give --model PROVIDER/ID, such as ollama/qwen3, or give --flow FILE.")
+		err = badUsage("There is no task to run.").WithFix(`Give one in quotes, as in bridle run "Find the price of the kettle", or give --file FILE or --flow FILE.`)
 	default:
 		job, err = s.modelJob(text, plugins)
 	}
@@ -65,6 +67,31 @@ func (a *app) run(ctx context.Context, args []string) error {
 	return a.perform(ctx, job)
 }
 
+// readTaskInputs reads the files that a task's flags name.
+func (s *settings) readTaskInputs() (err error) {
+	if err = s.useTaskFile(); err == nil && s.schemaFile != "" {
+		s.task.OutputSchema, err = readSchemaFile(s.schemaFile)
+	}
+	if s.task.Record = s.recordFile != ""; err == nil && s.task.Record {
+		err = checkRecordFile(s.recordFile)
+	}
+	if err == nil && s.browserbaseKey+s.browserbaseProject != "" {
+		err = badUsage("%s asks for a Browserbase session, and bridle runs its own browser.", s.taskFile).WithFix("Remove browserbaseApiKey and browserbaseProjectId.")
+	}
+	return err
+}
+
+// searchOption prefers the service that was named to the one whose key is set.
+func (s *settings) searchOption() host.Option {
+	if s.searxngURL != "" {
+		return host.WithSearch(host.SearchService{URL: s.searxngURL})
+	}
+	if key := strings.TrimSpace(os.Getenv("BRAVE_API_KEY")); key != "" {
+		return host.WithSearch(host.SearchService{BraveKey: key, URL: os.Getenv("BRAVE_BASE_URL")})
+	}
+	return host.WithSearch(host.SearchService{})
+}
+
 func (s *settings) flowFileJob(text string, plugins pluginSet) (job, error) {
 	script, err := flow.Load(s.flowFile)
 	if err != nil {
@@ -72,14 +99,15 @@ func (s *settings) flowFileJob(text string, plugins pluginSet) (job, error) {
 	}
 	model, err := s.modelForActions(plugins)
 	replay := s.flowJob(script, plugins)
-	replay.task.Task, replay.options = cmp.Or(text, script.Task), append(replay.options, model...)
+	// A key that happens to be set is no request to mend.
+	replay.task.Task, replay.task.Mend, replay.options = text, s.mend && model != nil && s.task.Model != "", append(replay.options, model...)
 	return replay, err
 }
 
 func (s *settings) flowJob(script *flow.Flow, plugins pluginSet) job {
 	task := s.task
-	task.Task, task.StartURL, task.Provider, task.Model = script.Task, script.StartURL, script.Spec().Name, ""
-	return job{task: task, options: []host.Option{host.WithProviders(script), plugins.option()}}
+	task.Task, task.Flow, task.Model = script.Task, script, ""
+	return job{task: task, options: []host.Option{plugins.option()}}
 }
 
 func (s *settings) modelJob(text string, plugins pluginSet) (job, error) {
@@ -89,42 +117,27 @@ func (s *settings) modelJob(text string, plugins pluginSet) (job, error) {
 	return job{task: task, options: append(model, plugins.option())}, err
 }
 
-var (
-	leadingScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
-	// hostAndPort tells localhost:3000 from a scheme and a path.
-	hostAndPort = regexp.MustCompile(`^[^:/]+:[0-9]+($|[/?#])`)
-)
-
 func (j *job) startAt(address string) error {
-	parsed, err := parseAddress(address)
-	j.task.StartURL, j.named = parsed.Href, parsed
+	filled := secrets.FillVariables(address, j.task.Variables)
+	parsed, err := parseAddress(filled)
+	if j.task.StartURL, j.named = parsed.Href, parsed; filled != address {
+		j.task.StartURL = address
+	}
 	return err
 }
 
 // parseAddress takes an address from the operator, who may leave out its scheme.
 func parseAddress(address string) (actionabi.URL, error) {
-	full := address
-	if !leadingScheme.MatchString(address) || hostAndPort.MatchString(address) {
-		full = "https://" + address
-		if guess, err := weburl.Parse(full); err == nil && rarelyHasCertificate(guess.Host) {
-			full = "http://" + address
-		}
-	}
-	parsed, err := weburl.Parse(full)
+	parsed, err := weburl.Parse(weburl.MissingScheme(address) + address)
 	if err != nil {
 		return parsed, badUsage("%.200q is not a web address.", address).WithFix("Give one such as https://example.com or localhost:3000.")
 	}
 	return parsed, nil
 }
 
-func rarelyHasCertificate(host string) bool {
-	_, err := netip.ParseAddr(host)
-	return err == nil || host == "localhost" || strings.HasSuffix(host, ".localhost")
-}
-
 // perform runs a job and prints its result. Its error, if any, sets the exit status.
 func (a *app) perform(ctx context.Context, job job) error {
-	options := slices.Concat(a.hostOptions(), job.options, []host.Option{host.WithEarlyStart()})
+	options := slices.Concat(a.hostOptions(), job.options, []host.Option{host.WithEarlyStart(), a.settings.searchOption()})
 	// With an allow list, that list alone says where the browser may go.
 	if job.named.Host != "" && job.named.Port != 0 && len(a.settings.allow) == 0 {
 		options = append(options, host.WithPrivateHosts(net.JoinHostPort(job.named.Host, strconv.Itoa(job.named.Port))))
@@ -142,12 +155,27 @@ func (a *app) perform(ctx context.Context, job job) error {
 		}
 	}()
 
-	session := bridle.NewSession(a.console.showProgress)
+	listeners := []host.Listener{a.console.showProgress}
+	if path := a.settings.traceFile; path != "" {
+		file, err := openTrace(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		listeners = append(listeners, host.Trace(file))
+	}
+	session := bridle.NewSession(listeners...)
 	session.SetClient("cli")
+	if path := a.settings.locateCache; path != "" {
+		if err := session.UseLocateCache(path, false); err != nil {
+			return err
+		}
+	}
 	result, _ := session.Run(ctx, job.task) // the result holds the error
 	if job.verify != nil {
 		job.verify(&result)
 	}
+	unsaved := a.keepFlow(job, result)
 	a.console.showSummary(result)
 	if err := a.printResult(result); err != nil {
 		return actionabi.Errorf(actionabi.ActionFailed, "The result could not be written: %w.", err)
@@ -158,7 +186,7 @@ func (a *app) perform(ctx context.Context, job job) error {
 	case !result.AgentResult.Success:
 		return errUnsuccessful
 	}
-	return nil
+	return unsaved
 }
 
 func (a *app) printResult(result host.Result) error {
@@ -166,7 +194,13 @@ func (a *app) printResult(result host.Result) error {
 	if a.settings.json {
 		return a.printJSON(result)
 	}
-	for _, line := range append([]string{result.AgentResult.Message}, result.Files...) {
+	lines := append([]string{result.AgentResult.Message}, result.Files...)
+	// With a schema, standard output is the output alone, for the next program to read.
+	if result.AgentResult.Success && a.settings.task.OutputSchema != nil {
+		a.console.line(span{plain, strings.Join(lines, "\n")})
+		return a.printJSON(result.StructuredOutput)
+	}
+	for _, line := range lines {
 		if line == "" {
 			continue
 		}

@@ -17,6 +17,7 @@ var (
 		F1 F2 F3 F4 F5 F6 F7 F8 F9 F10 F11 F12`)
 	keyAliases = map[string]string{
 		"return": "Enter", "esc": "Escape", "del": "Delete", "ctrl": "Control", "option": "Alt", "cmd": "Meta", "command": "Meta",
+		"super": "Meta", "win": "Meta", "kpenter": "Enter", "pgup": "PageUp", "pgdn": "PageDown", "plus": "+", "minus": "-",
 		"up": "ArrowUp", "down": "ArrowDown", "left": "ArrowLeft", "right": "ArrowRight", "spacebar": "Space",
 	}
 )

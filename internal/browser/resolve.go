@@ -36,6 +36,14 @@ func (w *Window) Resolve(ctx context.Context, argument, value string) (actionabi
 	}
 
 	chain := splitChain(text)
+	if place := placePattern.FindStringSubmatch(chain[len(chain)-1]); place != nil && len(chain) > 1 {
+		whole, err := w.Resolve(ctx, argument, strings.Join(chain[:len(chain)-1], " >> "))
+		if err != nil || whole.Element == nil {
+			return whole, err
+		}
+		target.Element = whole.Element
+		return target, w.placeIn(ctx, target.Element, *ParsePoint(place[1]), place[2])
+	}
 	var within *actionabi.Element
 	if number, isRef := actionabi.ParseRef(chain[0]); isRef {
 		var err error
@@ -52,7 +60,7 @@ func (w *Window) Resolve(ctx context.Context, argument, value string) (actionabi
 	if err != nil {
 		return target, err
 	}
-	if point := parsePoint(text); point != nil {
+	if point := ParsePoint(text); point != nil {
 		if target.Element, err = d.elementAt(ctx, *point); err == nil {
 			target.Element.Point = point
 		}

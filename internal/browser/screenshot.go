@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/picture"
 )
 
 // TallestScreenshot is where a picture of a whole page is cut off, in pixels.
@@ -20,6 +22,9 @@ const TallestScreenshot = 8000
 type Screenshot struct {
 	Element  *actionabi.Element
 	FullPage bool
+	// Region is a part of the viewport. With Zoom it is drawn that many times as large, as far as models take it.
+	Region *picture.Box
+	Zoom   float64
 	// Filename, if set, is the name under which to save it in the output folder.
 	Filename string
 }
@@ -31,11 +36,19 @@ func (w *Window) Screenshot(ctx context.Context, request Screenshot) (image acti
 	if extension == ".jpg" || extension == ".jpeg" {
 		options.Type = playwright.ScreenshotTypeJpeg
 	}
+	var area picture.Box
+	scale := 1.0
 	d, err := w.enter(ctx, request.Element)
 	switch {
 	case err != nil:
 	case request.Element != nil:
-		options.Clip, err = d.boxInTab(ctx, request.Element.Ref)
+		area, err = w.Show(ctx, request.Element)
+		options.Clip = new(playwright.Rect(area))
+	case request.Region != nil:
+		area, options.Clip = *request.Region, new(playwright.Rect(*request.Region))
+		if request.Zoom > 0 {
+			options.Scale, scale = playwright.ScreenshotScaleDevice, cmp.Or(w.options.DeviceScale, 1)
+		}
 	case request.FullPage:
 		options.FullPage, options.Clip = new(true), &playwright.Rect{Width: math.MaxInt16, Height: TallestScreenshot}
 	}
@@ -54,15 +67,17 @@ func (w *Window) Screenshot(ctx context.Context, request Screenshot) (image acti
 		return image, "", err
 	}
 	after, err := d.secretBoxes(ctx)
-	var corner actionabi.Point
-	if request.Element != nil {
-		corner = actionabi.Point{X: max(0, options.Clip.X), Y: max(0, options.Clip.Y)}
-	} else if request.FullPage && err == nil {
+	corner := actionabi.Point{X: max(0, area.X), Y: max(0, area.Y)}
+	if options.FullPage != nil && err == nil {
 		err = d.call(ctx, "scrolledBy", nil, &corner)
 		corner = actionabi.Point{X: -corner.X, Y: -corner.Y}
 	}
 	if err == nil {
-		image, err = blackOut(actionabi.Image{MediaType: "image/" + string(*options.Type), Data: data.([]byte)}, append(before, after...), corner)
+		image, err = blackOut(actionabi.Image{MediaType: "image/" + string(*options.Type), Data: data.([]byte)}, append(before, after...), corner, scale)
+	}
+	if err == nil && request.Zoom > 0 {
+		view := picture.Of(area, request.Zoom, actionabi.Coordinates{})
+		image, err = picture.Resize(image, view.Width, view.Height)
 	}
 	if err != nil {
 		return image, "", err
@@ -80,24 +95,48 @@ func (w *Window) Screenshot(ctx context.Context, request Screenshot) (image acti
 	return image, path, err
 }
 
-// boxInTab brings an element into view, and returns its place in the tab's viewport.
-func (d *document) boxInTab(ctx context.Context, ref string) (*playwright.Rect, error) {
-	var box playwright.Rect
-	if err := d.call(ctx, "box", params{"ref": ref}, &box); err != nil {
-		return nil, err
+// Show brings an element into view, and returns its place in the tab's viewport.
+func (w *Window) Show(ctx context.Context, element *actionabi.Element) (box picture.Box, err error) {
+	d, ref, err := w.scopeOf(ctx, element)
+	if err == nil {
+		err = d.call(ctx, "box", params{"ref": ref}, &box)
 	}
-	box, err := d.inTab(ctx, box)
-	return &box, err
+	if err != nil {
+		return box, err
+	}
+	return d.inTab(ctx, box)
+}
+
+// placeInTab is where an element is now.
+func (d *document) placeInTab(ctx context.Context, ref string) (box picture.Box, err error) {
+	if err := d.call(ctx, "place", params{"ref": ref}, &box); err != nil {
+		return box, err
+	}
+	return d.inTab(ctx, box)
+}
+
+// IsPictorial reports whether the viewport shows something that a snapshot cannot convey, such as a canvas.
+func (w *Window) IsPictorial(ctx context.Context) (found bool) {
+	if d, _, err := w.scopeOf(ctx, nil); err == nil {
+		// A page that cannot be asked cannot be pictured either.
+		_ = d.eachDocument(ctx, func(each *document) error {
+			if found {
+				return nil
+			}
+			return each.call(ctx, "isPictorial", nil, &found)
+		})
+	}
+	return found
 }
 
 // inTab moves a box from a document's viewport to the tab's.
-func (d *document) inTab(ctx context.Context, box playwright.Rect) (playwright.Rect, error) {
+func (d *document) inTab(ctx context.Context, box picture.Box) (picture.Box, error) {
 	for ; d.parent != nil; d = d.parent {
 		var origin struct{ Left, Top, Scale float64 }
 		if err := d.parent.call(ctx, "frameOrigin", params{"ref": d.owner}, &origin); err != nil {
 			return box, err
 		}
-		box = playwright.Rect{X: origin.Left + box.X*origin.Scale, Y: origin.Top + box.Y*origin.Scale, Width: box.Width * origin.Scale, Height: box.Height * origin.Scale}
+		box = picture.Box{X: origin.Left + box.X*origin.Scale, Y: origin.Top + box.Y*origin.Scale, Width: box.Width * origin.Scale, Height: box.Height * origin.Scale}
 	}
 	return box, nil
 }

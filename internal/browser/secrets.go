@@ -10,9 +10,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mxschmitt/playwright-go"
-
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/picture"
 	"github.com/bridle/bridle/internal/weburl"
 )
 
@@ -101,7 +100,7 @@ func (w *Window) EnterSecret(ctx context.Context, element *actionabi.Element, te
 }
 
 // secretBoxes returns the places in the tab's viewport at which a secret is drawn.
-func (d *document) secretBoxes(ctx context.Context) (boxes []playwright.Rect, err error) {
+func (d *document) secretBoxes(ctx context.Context) (boxes []picture.Box, err error) {
 	secrets := d.link.tab.window.options.Secrets
 	if secrets == nil {
 		return nil, nil
@@ -111,7 +110,7 @@ func (d *document) secretBoxes(ctx context.Context) (boxes []playwright.Rect, er
 	}
 	return boxes, d.eachDocument(ctx, func(each *document) error {
 		var text struct{ Parts []string }
-		var own []playwright.Rect
+		var own []picture.Box
 		err := each.openClosedRoots(ctx)
 		if err == nil {
 			err = each.call(ctx, "readText", params{}, &text)
@@ -134,20 +133,21 @@ func (d *document) secretBoxes(ctx context.Context) (boxes []playwright.Rect, er
 	})
 }
 
-// blackOut paints over some boxes of a picture whose corner is at a point of the viewport.
-func blackOut(picture actionabi.Image, boxes []playwright.Rect, corner actionabi.Point) (actionabi.Image, error) {
+// blackOut paints over some boxes of a picture whose corner is at a point of the viewport, and
+// which has scale pixels to a CSS pixel.
+func blackOut(shot actionabi.Image, boxes []picture.Box, corner actionabi.Point, scale float64) (actionabi.Image, error) {
 	if len(boxes) == 0 {
-		return picture, nil
+		return shot, nil
 	}
-	decoded, format, err := image.Decode(bytes.NewReader(picture.Data))
+	decoded, format, err := image.Decode(bytes.NewReader(shot.Data))
 	if err != nil {
 		return actionabi.Image{}, err
 	}
 	canvas := image.NewRGBA(decoded.Bounds())
 	draw.Draw(canvas, canvas.Bounds(), decoded, image.Point{}, draw.Src)
 	for _, box := range boxes {
-		x, y := int(math.Floor(box.X-corner.X)), int(math.Floor(box.Y-corner.Y))
-		draw.Draw(canvas, image.Rect(x, y, x+int(box.Width), y+int(box.Height)).Inset(-3), image.Black, image.Point{}, draw.Src)
+		x, y := int(math.Floor((box.X-corner.X)*scale)), int(math.Floor((box.Y-corner.Y)*scale))
+		draw.Draw(canvas, image.Rect(x, y, x+int(box.Width*scale), y+int(box.Height*scale)).Inset(-int(3*scale)), image.Black, image.Point{}, draw.Src)
 	}
 	var encoded bytes.Buffer
 	if format == "jpeg" {
@@ -155,5 +155,5 @@ func blackOut(picture actionabi.Image, boxes []playwright.Rect, corner actionabi
 	} else {
 		err = png.Encode(&encoded, canvas)
 	}
-	return actionabi.Image{MediaType: picture.MediaType, Data: encoded.Bytes()}, err
+	return actionabi.Image{MediaType: shot.MediaType, Data: encoded.Bytes()}, err
 }

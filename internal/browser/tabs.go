@@ -22,7 +22,7 @@ type tab struct {
 	link   *link
 	splits map[string]*link
 	// height is that of the viewport once it has been resized.
-	height int
+	width, height int
 	// pointer is where the mouse is.
 	pointer actionabi.Point
 
@@ -263,6 +263,6 @@ func (w *Window) Resize(ctx context.Context, width, height int) error {
 		return err
 	}
 	w.begin()
-	w.action.render, t.height = true, height
+	w.action.render, t.width, t.height = true, width, height
 	return t.input(ctx, func() error { return t.page.SetViewportSize(width, height) })
 }

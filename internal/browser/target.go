@@ -30,11 +30,12 @@ var (
 	rolePattern    = regexp.MustCompile(`^(?:- )?([a-z]+) (` + quoted + `|'[^']*')$`)
 	linePattern    = regexp.MustCompile(`^(?:- )?[a-z]+(?: ` + quoted + `)?(?: \[[a-z=\d]+\])* \[ref=(e\d+)\]`)
 	chainSeparator = regexp.MustCompile(quoted + `|\s>>\s`)
-	prefixPattern  = regexp.MustCompile(`(?s)^(text|label|css|xpath|testid|role|nth|is|is-not|has-text|has-not-text)=(.+)$`)
+	prefixPattern  = regexp.MustCompile(`(?s)^(text|label|css|xpath|testid|role|nth|up|is|is-not|has-text|has-not-text)=(.+)$`)
 	regexPattern   = regexp.MustCompile(`(?s)^(?:([a-z]+) |@([a-z][a-z\d-]*)=|(text|label|has-text|has-not-text)=)(` + slashed + `)$`)
 )
 
-func parsePoint(target string) *actionabi.Point {
+// ParsePoint returns nil for a target that is not a point.
+func ParsePoint(target string) *actionabi.Point {
 	found := pointPattern.FindStringSubmatch(target)
 	if found == nil {
 		return nil
@@ -95,7 +96,7 @@ func parseStep(text string) step {
 
 // hasWords reports whether a step's value is text that a page might show.
 func (s step) hasWords() bool {
-	return s.Value != "" && !strings.HasSuffix(s.By, "-regex") && s.By != "nth" && s.By != "is" && s.By != "is-not"
+	return s.Value != "" && !strings.HasSuffix(s.By, "-regex") && s.By != "nth" && s.By != "up" && s.By != "is" && s.By != "is-not"
 }
 
 func unquote(text string) string {

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -18,6 +19,8 @@ import (
 // WindowOptions set up one session's part of the browser.
 type WindowOptions struct {
 	Width, Height int
+	// DeviceScale is how many of the screen's pixels make a CSS pixel.
+	DeviceScale float64
 	// OutputDir is absolute.
 	OutputDir string
 	// Budget is how many characters of a page a reply may hold.
@@ -172,8 +175,9 @@ func (w *Window) open(ctx context.Context) error {
 	// Once asked for, a context must be held so that it can be closed, so ctx does not cut this short.
 	browserContext, err := await(context.WithoutCancel(ctx), browserLimit, func() (playwright.BrowserContext, error) {
 		return p.browser.NewContext(playwright.BrowserNewContextOptions{
-			Viewport: &playwright.Size{Width: w.options.Width, Height: w.options.Height},
-			Proxy:    &playwright.Proxy{Server: proxy.URL(), Bypass: new("<-loopback>")},
+			Viewport:          &playwright.Size{Width: w.options.Width, Height: w.options.Height},
+			DeviceScaleFactor: new(cmp.Or(w.options.DeviceScale, 1)),
+			Proxy:             &playwright.Proxy{Server: proxy.URL(), Bypass: new("<-loopback>")},
 		})
 	})
 	if err != nil {

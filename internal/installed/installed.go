@@ -12,6 +12,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/plugin"
+	"github.com/bridle/bridle/internal/wholefile"
 	"github.com/bridle/bridle/internal/pluginbuild"
 )
 
@@ -122,10 +123,10 @@ func (f Folder) write(record Record, module []byte) error {
 		err = os.MkdirAll(f.path(name, ""), 0o700)
 	}
 	if err == nil {
-		err = plugin.WriteWhole(f.moduleFile(record), module)
+		err = wholefile.Write(f.moduleFile(record), module)
 	}
 	if err == nil {
-		err = plugin.WriteWhole(f.path(name, recordFile), append(text, '\n'))
+		err = wholefile.Write(f.path(name, recordFile), append(text, '\n'))
 	}
 	if err != nil {
 		return err

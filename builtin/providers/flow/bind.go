@@ -11,21 +11,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 )
 
-// The two steps that the flow carries out itself, and the two actions that it relies on.
-const (
-	expectStep = "expect"
-	answerStep = "answer"
-	textAction = "text"
-	doneAction = "done"
-)
-
-// boundStep is a step under its action's proper name, with its arguments named.
-type boundStep struct {
-	action    string
-	arguments map[string]any
-}
-
-func (s boundStep) readsText() bool { return s.action == expectStep || s.action == answerStep }
+const doneAction = "done"
 
 // binder matches steps to the tools of a run.
 type binder struct {
@@ -35,59 +21,52 @@ type binder struct {
 }
 
 func newBinder(name file, tools []actionabi.Tool) binder {
-	b := binder{file: name, tools: append([]actionabi.Tool{
-		{Name: expectStep, Positional: []string{"text"}, Schema: json.RawMessage(`{"properties":{"target":{},"text":{}},"required":["text"]}`)},
-		{Name: answerStep, Positional: []string{"target"}, Schema: json.RawMessage(`{"properties":{"target":{}}}`)},
-	}, tools...)}
+	b := binder{file: name, tools: tools}
 	for _, tool := range b.tools {
 		b.names = append(b.names, tool.Name)
 	}
 	return b
 }
 
-// check finds every mistake that can be found before the first step runs.
-func (b binder) check(steps []step) error {
-	for i, step := range steps {
+// Actions returns the proper name of each step's action, or the first mistake that can be
+// found before any step runs.
+func (f *Flow) Actions(tools []actionabi.Tool) (names []string, err error) {
+	b := newBinder(f.file, tools)
+	for i, step := range f.steps {
 		bound, err := b.bind(step)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if bound.action == doneAction && i < len(steps)-1 {
-			return b.errorAt(step.line, "The steps after done would never run.").WithFix("Remove this step: a flow calls done by itself.")
+		if names = append(names, bound.Action); bound.Action == doneAction && i < len(f.steps)-1 {
+			return nil, b.errorAt(step.line, "The steps after done would never run.").WithFix("Remove this step: a flow calls done by itself.")
 		}
 	}
-	return b.need(doneAction, steps[len(steps)-1])
+	return names, nil
 }
 
-func (b binder) need(action string, step step) error {
-	if slices.Contains(b.names, action) {
-		return nil
-	}
-	return b.errorAt(step.line, "The flow needs the action %s, which this run lacks.", action).WithFix("Do not exclude it.")
-}
-
-func (b binder) bind(step step) (boundStep, error) {
+// bind gives a step its action's proper name, and names its arguments.
+func (b binder) bind(step step) (Step, error) {
 	i := indexFold(b.names, step.action)
 	if i < 0 {
-		return boundStep{}, b.errorAt(step.line, "There is no action %.80q.", step.action).
+		return Step{}, b.errorAt(step.line, "There is no action %.80q.", step.action).
 			WithFix(`Write a step as "- ACTION: ARGUMENTS", with one of: %s.`, strings.Join(slices.Sorted(slices.Values(b.names)), ", "))
 	}
 	tool := b.tools[i]
 	named, err := b.nameArguments(step, tool)
 	if err != nil {
-		return boundStep{}, err
+		return Step{}, err
 	}
 	arguments, err := b.object(named, schemaFrom(tool.Schema))
-	bound := boundStep{tool.Name, arguments}
-	if err != nil || !bound.readsText() {
-		return bound, err
+	if err != nil || (tool.Name != "expect" && tool.Name != "answer") {
+		return Step{Action: tool.Name, Args: arguments}, err
 	}
+	// An empty target would mean the whole page, and an empty text is in every page.
 	for _, name := range slices.Sorted(maps.Keys(arguments)) {
 		if text, _ := arguments[name].(string); strings.TrimSpace(text) == "" {
-			return bound, b.errorAt(step.line, "The %s of %s is empty, or is not text.", name, tool.Name).WithFix("Give it as text, in quotes.")
+			return Step{}, b.errorAt(step.line, "The %s of %s is empty, or is not text.", name, tool.Name).WithFix("Give it as text, in quotes.")
 		}
 	}
-	return bound, b.need(textAction, step)
+	return Step{Action: tool.Name, Args: arguments}, nil
 }
 
 // nameArguments rewrites a short form as a mapping.
@@ -114,6 +93,7 @@ func (b binder) nameArguments(step step, tool actionabi.Tool) (*yaml.Node, error
 
 // schema is the part of a JSON Schema that says which names an object may have.
 type schema struct {
+	Type       any                        `json:"type"`
 	Properties map[string]json.RawMessage `json:"properties"`
 	Required   []string                   `json:"required"`
 	Items      json.RawMessage            `json:"items"`
@@ -171,6 +151,18 @@ func (b binder) value(node *yaml.Node, rawSchema json.RawMessage) (any, error) {
 		return node.Value, nil
 	}
 	shape := schemaFrom(rawSchema)
+	// An argument that takes any JSON, such as a schema, has no types but YAML's.
+	if rawSchema != nil && shape.Type == nil {
+		var value any
+		err := node.Decode(&value)
+		if err == nil {
+			_, err = json.Marshal(value)
+		}
+		if err != nil {
+			return nil, b.errorAt(node.Line, "The value cannot be read as JSON: %.200v.", err).WithFix("Put its keys in quotes, and give each once.")
+		}
+		return value, nil
+	}
 	if node.Kind == yaml.MappingNode {
 		if shape.Items != nil { // a lone value stands for a list of one
 			shape = schemaFrom(shape.Items)

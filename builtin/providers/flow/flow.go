@@ -1,5 +1,5 @@
-// Package flow is the provider that replays a flow file: steps in YAML, run in order with
-// no model.
+// Package flow reads and writes flow files, and is the provider that replays one: steps in
+// YAML, run in order with no model.
 package flow
 
 import (
@@ -21,13 +21,11 @@ const (
 // Flow is a parsed flow file, and the provider that replays it. It keeps nothing about a
 // run, so one Flow serves any number at once.
 type Flow struct {
-	// Task describes what the flow does. It may be empty.
-	Task string
-	// StartURL is the page on which the flow begins. It may be empty.
-	StartURL string
+	Header
 
-	file  file
-	steps []step
+	file   file
+	source string
+	steps  []step
 }
 
 // step is an action's name and its arguments as the file has them. What they mean is known
@@ -36,6 +34,8 @@ type step struct {
 	line      int
 	action    string
 	arguments *yaml.Node
+	// node is the whole step.
+	node *yaml.Node
 }
 
 // file is a flow's name in messages.
@@ -68,7 +68,8 @@ func readBounded(path string) ([]byte, error) {
 // [actionabi.InvalidSettings]. Actions and their arguments are checked when a run starts.
 func Parse(name string, data []byte) (*Flow, error) {
 	flow := &Flow{file: file(name)}
-	root, err := flow.file.readYAML(data)
+	root, source, err := flow.file.readYAML(data)
+	flow.source = source
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func (f *Flow) checkVersion(root *yaml.Node) error {
 }
 
 func (f *Flow) readKeys(root *yaml.Node) error {
-	entries, err := f.file.entries(root, []string{"version", "task", "startUrl", "steps"}, false)
+	entries, err := f.file.entries(root, []string{"version", "task", "startUrl", "variables", "steps"}, false)
 	if err != nil {
 		return err
 	}
@@ -118,6 +119,12 @@ func (f *Flow) readKeys(root *yaml.Node) error {
 		case entry.name == "steps":
 			if err := f.readSteps(entry.value); err != nil {
 				return err
+			}
+		case entry.name == "variables":
+			if entry.value.Kind == yaml.ScalarNode {
+				f.Variables = []string{entry.value.Value}
+			} else if entry.value.Decode(&f.Variables) != nil {
+				return f.file.errorAt(entry.value.Line, "The variables are not a list of names.").WithFix("Write them as [email, password], and give their values with --var.")
 			}
 		case text != nil && entry.value.Kind != yaml.ScalarNode:
 			return f.file.errorAt(entry.value.Line, "The value of %s is not text.", entry.name).WithFix(quoteFix)
@@ -135,9 +142,9 @@ func (f *Flow) readSteps(list *yaml.Node) error {
 	for _, item := range list.Content {
 		switch {
 		case item.Kind == yaml.ScalarNode && !isNull(item):
-			f.steps = append(f.steps, step{item.Line, item.Value, &yaml.Node{Kind: yaml.MappingNode, Line: item.Line}})
+			f.steps = append(f.steps, step{item.Line, item.Value, &yaml.Node{Kind: yaml.MappingNode, Line: item.Line}, item})
 		case item.Kind == yaml.MappingNode && len(item.Content) == 2:
-			f.steps = append(f.steps, step{item.Line, item.Content[0].Value, item.Content[1]})
+			f.steps = append(f.steps, step{item.Line, item.Content[0].Value, item.Content[1], item})
 		default:
 			return f.file.errorAt(item.Line, "A step must name exactly one action.").
 				WithFix(`Begin each step with "- ", and indent its arguments further than the action's name.`)

@@ -35,9 +35,15 @@ func tools() []actionabi.Tool {
 			MaxItems int               `json:"maxItems,omitempty"`
 		}]("form"),
 		tool[struct {
+			Target string `json:"target,omitempty" arg:"positional"`
+		}]("answer"),
+		tool[struct {
+			Text   string `json:"text" arg:"positional"`
 			Target string `json:"target,omitempty"`
-			Offset int    `json:"offset,omitempty"`
-		}]("text"),
+		}]("expect"),
+		tool[struct {
+			Schema json.RawMessage `json:"schema,omitempty"`
+		}]("query"),
 		tool[struct {
 			Success bool   `json:"success"`
 			Message string `json:"message"`
@@ -45,37 +51,28 @@ func tools() []actionabi.Tool {
 	}
 }
 
-// site plays the loop and the dispatcher. Its text comes in pages of ten bytes.
+// site plays the loop and the dispatcher.
 type site struct {
 	texts   map[string]string
 	failing map[string]*actionabi.Error
-	without string
-	endless bool
 }
 
 func (s site) result(call actionabi.ToolCall) actionabi.ToolResult {
 	result := actionabi.ToolResult{CallID: call.ID, Error: s.failing[call.Name]}
-	var args struct {
-		Target string
-		Offset int
+	var args struct{ Target string }
+	switch _ = json.Unmarshal([]byte(call.Arguments), &args); call.Name {
+	case "answer":
+		result.Data, _ = json.Marshal(s.texts[args.Target])
+	case "query":
+		result.Data = json.RawMessage(`[7]`)
 	}
-	if call.Name != "text" || json.Unmarshal([]byte(call.Arguments), &args) != nil {
-		return result
-	}
-	text := s.texts[args.Target]
-	end := args.Offset + 10
-	data := map[string]any{"text": text[min(args.Offset, len(text)):min(end, len(text))], "total": len(text)}
-	if end < len(text) || s.endless {
-		data["next"] = end
-	}
-	result.Data, _ = json.Marshal(data)
 	return result
 }
 
 // play returns each call as its name and arguments.
 func (s site) play(provider actionabi.Provider) (calls []string, err error) {
 	request := actionabi.ModelRequest{
-		Tools:    slices.DeleteFunc(tools(), func(tool actionabi.Tool) bool { return tool.Name == s.without }),
+		Tools:    tools(),
 		Messages: []actionabi.Message{{Role: actionabi.User, Text: "Go."}},
 	}
 	for {
@@ -134,6 +131,7 @@ func TestStepForms(t *testing.T) {
 		`fill: [&same 0x1F, *same]`:                 `fill {"target":"0x1F","value":"0x1F"}`,
 		`Fill: {TARGET: a, Value: B}`:               `fill {"target":"a","value":"B"}`,
 		`go-back`:                                   `go-back {}`,
+		`goBack`:                                    `go-back {}`,
 		`go-back:`:                                  `go-back {}`,
 		`form: {maxitems: 5, fields: null}`:         `form {"maxItems":"5"}`,
 		`form: {headers: {X-A: 1, x-a: 2}}`:         `form {"headers":{"X-A":"1","x-a":"2"}}`,
@@ -145,27 +143,16 @@ func TestStepForms(t *testing.T) {
 	}
 }
 
-func TestExpectAndAnswerReadThroughPages(t *testing.T) {
-	shop := site{texts: map[string]string{"": "Hello. Order \n  placed today, with thanks.", "status": " Order 1234567 ", "h1": "Shop"}}
-	calls, err := shop.run(steps("expect: Order  placed", "answer: status", "expect: {target: h1, text: Sh}", "Answer: h1"))
-	wantCalls(t, calls, err,
-		`text {}`, `text {"offset":10}`, `text {"offset":20}`,
-		`text {"target":"status"}`, `text {"offset":10,"target":"status"}`,
-		`text {"target":"h1"}`, `text {"target":"h1"}`,
-		`done {"message":"Order 1234567\nShop","success":true}`)
-}
-
-func TestFailedExpectShowsTheText(t *testing.T) {
-	shop := site{texts: map[string]string{"status": "Order\nplaced", "": strings.Repeat("long ", 1000)}}
-	_, err := shop.run(steps("go-back", "expect: {target: status, text: order placed}", "go-back"))
-	wantError(t, err, "assertion_failed", "Step 2", "line 4", `"status"`, `It holds "Order placed"`)
-	_, err = shop.run(steps("expect: short"))
-	wantError(t, err, flow.AssertionFailed, "The page", `…"`)
+func TestWhatStepsReadIsTheAnswer(t *testing.T) {
+	shop := site{texts: map[string]string{"status": " Order 1234567 ", "h1": "Shop"}}
+	calls, err := shop.run(steps("answer: status", "query: {schema: {type: array, minItems: 1, uniqueItems: true}}", "Answer: h1"))
+	wantCalls(t, calls, err, `answer {"target":"status"}`, `query {"schema":{"minItems":1,"type":"array","uniqueItems":true}}`, `answer {"target":"h1"}`,
+		`done {"message":"Order 1234567\n[7]\nShop","output":[7],"success":true}`)
 }
 
 func TestFailedStepEndsTheRun(t *testing.T) {
 	covered := actionabi.Errorf(actionabi.TargetCovered, "A banner covers it.").WithFix("Close the banner.")
-	for action, words := range map[string]string{"click": "Step 1 (click) at buy.yaml, line 3", "text": "Step 2 (answer)", "done": "done failed"} {
+	for action, words := range map[string]string{"click": "Step 1 (click) at buy.yaml, line 3", "answer": "Step 2 (answer)", "done": "done failed"} {
 		calls, err := site{failing: map[string]*actionabi.Error{action: covered}}.run(steps("click: Pay", "answer: status"))
 		wantError(t, err, actionabi.TargetCovered, words, "A banner covers it. Fix: Close the banner.")
 		if first := slices.IndexFunc(calls, func(call string) bool { return strings.HasPrefix(call, action) }); first != len(calls)-1 {
@@ -174,11 +161,6 @@ func TestFailedStepEndsTheRun(t *testing.T) {
 	}
 	_, err := site{failing: map[string]*actionabi.Error{"click": {Type: actionabi.ContextFull}}}.run(steps("click: Pay"))
 	wantError(t, err, actionabi.ActionFailed)
-}
-
-func TestEndlessTextIsGivenUp(t *testing.T) {
-	_, err := site{endless: true}.run(steps("answer"))
-	wantError(t, err, actionabi.LimitReached, "1000 pages")
 }
 
 func TestMistakesStopTheRunBeforeItsFirstStep(t *testing.T) {
@@ -217,11 +199,6 @@ func TestMistakesStopTheRunBeforeItsFirstStep(t *testing.T) {
 			wantCalls(t, calls, nil)
 		})
 	}
-	for _, action := range []string{"text", "done"} {
-		calls, err := site{without: action}.run(steps("go-back", "answer"))
-		wantError(t, err, actionabi.InvalidSettings, "needs the action "+action)
-		wantCalls(t, calls, nil)
-	}
 }
 
 func TestOneFlowServesConcurrentRuns(t *testing.T) {
@@ -229,14 +206,14 @@ func TestOneFlowServesConcurrentRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if spec := shared.Spec(); spec != (actionabi.ProviderSpec{Name: "flow", Scripted: true}) {
+	if spec := shared.Spec(); spec.Name != "flow" || !spec.Scripted {
 		t.Errorf("got %+v", spec)
 	}
 	var group sync.WaitGroup
 	for _, word := range []string{"a", "b", "c", "d"} {
 		group.Go(func() {
 			calls, err := site{texts: map[string]string{"h1": word}}.play(shared)
-			wantCalls(t, calls, err, `click {"target":"Pay"}`, `text {"target":"h1"}`, `done {"message":"`+word+`","success":true}`)
+			wantCalls(t, calls, err, `click {"target":"Pay"}`, `answer {"target":"h1"}`, `done {"message":"`+word+`","success":true}`)
 		})
 	}
 	group.Wait()
@@ -247,9 +224,9 @@ func TestForeignConversationIsRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, opaque := range []string{"", "{", `{"step":-1}`, `{"step":2}`, `{"step":9}`} {
+	for _, id := range []string{"", "call_1", "step--1", "step-2", "step-9"} {
 		_, err := parsed.Generate(t.Context(), actionabi.ModelRequest{Tools: tools(), Messages: []actionabi.Message{
-			{Role: actionabi.User}, {Role: actionabi.Assistant, Opaque: opaque}, {Role: actionabi.User, Results: []actionabi.ToolResult{{}}},
+			{Role: actionabi.User}, {Role: actionabi.Assistant}, {Role: actionabi.User, Results: []actionabi.ToolResult{{CallID: id}}},
 		}})
 		wantError(t, err, actionabi.InvalidSettings, "not an unfinished run")
 	}

@@ -36,15 +36,14 @@ var usualMistakes = []struct {
 }
 
 // readYAML returns the file's one document, with aliases replaced by what they name.
-func (f file) readYAML(data []byte) (*yaml.Node, error) {
+func (f file) readYAML(data []byte) (root *yaml.Node, source string, err error) {
 	if len(data) > maxBytes {
-		return nil, actionabi.Errorf(actionabi.InvalidSettings, "The flow %s is over the limit of 1 MiB.", f).
+		return nil, "", actionabi.Errorf(actionabi.InvalidSettings, "The flow %s is over the limit of 1 MiB.", f).
 			WithFix("Split it into several flows.")
 	}
-	// The YAML library decodes for itself. This copy is for finding the line of a mistake.
+	// The YAML library decodes for itself. This copy is for finding the line of a mistake, and for mending.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var root *yaml.Node
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
@@ -52,20 +51,20 @@ func (f file) readYAML(data []byte) (*yaml.Node, error) {
 			break
 		}
 		if err != nil {
-			return nil, f.syntaxError(text, err)
+			return nil, "", f.syntaxError(text, err)
 		}
 		if isNull(document.Content[0]) {
 			continue
 		}
 		if root != nil {
-			return nil, f.errorAt(document.Line, "A second YAML document begins here.").WithFix("Keep one flow in a file.")
+			return nil, "", f.errorAt(document.Line, "A second YAML document begins here.").WithFix("Keep one flow in a file.")
 		}
 		root = document.Content[0]
 	}
 	if root == nil {
-		return nil, actionabi.Errorf(actionabi.InvalidSettings, "The flow %s is empty.", f).WithFix(outlineFix)
+		return nil, "", actionabi.Errorf(actionabi.InvalidSettings, "The flow %s is empty.", f).WithFix(outlineFix)
 	}
-	return root, newExpander(f, text).expand(root, 0)
+	return root, string(text), newExpander(f, text).expand(root, 0)
 }
 
 func (f file) syntaxError(text []byte, err error) error {
@@ -114,12 +113,13 @@ func (f file) entries(mapping *yaml.Node, known []string, open bool) ([]entry, e
 	return entries, nil
 }
 
-// indexFold finds a name, or else one that differs only in letter case.
+// indexFold finds a name, or else one that differs only in letter case and hyphens.
 func indexFold(names []string, name string) int {
 	if i := slices.Index(names, name); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	joined := strings.ReplaceAll(name, "-", "")
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(strings.ReplaceAll(other, "-", ""), joined) })
 }
 
 func pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {

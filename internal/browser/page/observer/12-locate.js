@@ -144,6 +144,10 @@ function narrowed(found, { by, value }) {
     if (!/^-?\d+$/.test(value)) throw new Failure('invalid_arguments', `nth=${value} is not a position.`, 'Count from 0, or from -1 for the last.');
     return [found.at(Number(value)) ?? []].flat();
   }
+  if (by === 'up') {
+    if (!/^\d+$/.test(value)) throw new Failure('invalid_arguments', `up=${value} is not a number of levels.`, 'Write up=1 for the parent.');
+    return [...new Set(found.flatMap((element) => lineage(element).drop(Number(value)).take(1).toArray()))];
+  }
   if (by === 'is' || by === 'is-not') {
     const states = (/** @type {Element} */ element) => statesOf(controlOf(element), roleOf(controlOf(element)));
     return found.filter((element) => (value === 'visible' ? isVisible(element) : states(element).includes(value)) === (by === 'is'));
@@ -193,8 +197,8 @@ function inContext(element) {
   return mention(element) + (around && text ? ` in ${roleAndName(roleOf(around), text)}` : '');
 }
 
-/** @param {{steps: Step[], within?: string}} request */
-function locate({ steps, within }) {
+/** @param {Step[]} steps @param {string} [within] */
+function locateAll(steps, within) {
   /** @type {(ParentNode & Node)[]} */
   let scopes = [within ? elementOf(within) : document];
   /** @type {Element[]} */
@@ -207,6 +211,12 @@ function locate({ steps, within }) {
   // Behind a modal dialog nothing can be meant, if something in it matches too.
   const modal = found.length > 1 && !literal ? [...overlays()].findLast((overlay) => overlay.matches(':modal,[aria-modal=true]')) : undefined;
   if (modal && found.some((element) => holds(modal, element))) found = found.filter((element) => holds(modal, element));
+  return found;
+}
+
+/** @param {{steps: Step[], within?: string}} request */
+function locate({ steps, within }) {
+  const found = locateAll(steps, within);
   return { count: found.length, first: found.length ? describe(found[0]) : undefined, mentions: found.slice(0, 8).map(inContext) };
 }
 

@@ -6,6 +6,8 @@ const CALLS = {
   aim, aimAtPoint, aimThrough, aimWheel, scrollOffsets, checkPress, focus: focusForKeys, beginFill, inspect, readBack,
   announceAct, beginSelect, finishSelect, findOption, pageOptions, showsChoice,
   pressEffects, keyEffects, addMasks, secretBoxes, fillSecret, typeSecret,
+  lastingTarget, showing, pointIn, isPictorial,
+  place: ({ ref }) => boxOf(elementOf(ref)),
   origin: () => self.origin,
   scrolledBy: () => ({ x: scrollX, y: scrollY }),
   address: () => location.href,
