@@ -18,7 +18,7 @@ import (
 
 // model is a provider that plays a script, and holds the loop to the contract.
 type model struct {
-	t        *testing.T
+	t        testing.TB
 	script   func(turn int, last actionabi.Message) (actionabi.ModelReply, error)
 	requests []actionabi.ModelRequest
 }

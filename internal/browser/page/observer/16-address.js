@@ -6,6 +6,7 @@ const AMOUNT = String.raw`\d+(?:[.,\s]\d+)*`;
 /** Prices and counts in brackets, which change while what they are part of stays the same thing. */
 const FIGURES = new RegExp(String.raw`(?<=\p{Sc}\s?)${AMOUNT}|${AMOUNT}(?=\s?\p{Sc})|(?<=\()\d+(?=(?: items?)?\)$)`, 'gu');
 const PASSING = /\p{Sc}|\d:\d\d|^\d+\s|\b(?:ago|today|yesterday|just now)\b/iu;
+const TITLES = 'h1,h2,h3,h4,h5,h6,th,dt,legend,[role=heading],[role=rowheader]';
 const LONGEST_KEY = 100;
 
 /** @param {string} text */
@@ -58,7 +59,7 @@ function keysOf(item, isLeftOut, hint) {
     const control = holder.closest('button,label,option,[role=button]');
     if (!text || text.length > LONGEST_KEY || /\p{Sc}/u.test(text) || !isVisible(holder) || isLeftOut(holder) || (control && item.contains(control))) continue;
     const mentioned = text.length > 2 && new RegExp(`(?<![\\p{L}\\d])${literally(text)}(?![\\p{L}\\d])`, 'iu').test(hint);
-    const titled = item.contains(holder.closest('h1,h2,h3,h4,h5,h6,th,dt,legend,[role=heading],[role=rowheader]'));
+    const titled = item.contains(holder.closest(TITLES));
     const weak = PASSING.test(text) || !/\p{L}{2}|\d{3}/u.test(text);
     keys.push({ text, holder, telling: titled || mentioned, rank: -4 * Number(mentioned) - 2 * Number(titled) - Number(item.contains(holder.closest('a'))) + 8 * Number(weak && !mentioned) });
   }
@@ -70,7 +71,8 @@ function contextSteps(outer, isLeftOut, hint) {
   const role = ['generic', 'none'].includes(roleOf(outer)) ? '' : roleOf(outer);
   const { name } = naming(outer, role || 'generic', false);
   if (role && name) return stepsByName(role, name).map((step) => [step]);
-  const keys = keysOf(outer, isLeftOut, hint);
+  // A list is not known by one of its items.
+  const keys = keysOf(outer, (holder) => isLeftOut(holder) || (!ITEM_ROLES.has(role) && outer.contains(holder.closest('li,tr,article'))), hint);
   const keyed = keys.map((key) => {
     const second = key.telling ? undefined : keys.find((other) => other !== key && other.rank <= 0);
     /** @type {Step[]} */
@@ -115,7 +117,8 @@ function lastingTarget({ ref, reading, hint }) {
   const deadline = performance.now() + 3000;
   for (const element of lineage(wanted).take(reading ? 30 : 1)) {
     if (element === document.body) break;
-    const ways = reading && element !== wanted && element.textContent.length < 300 ? contextSteps(element, (holder) => holds(wanted, holder), hint) : [];
+    const mayChange = (/** @type {Element} */ holder) => holds(wanted, holder) && (holder === wanted || !holder.closest(TITLES));
+    const ways = reading && element.textContent.length < 300 ? contextSteps(element, mayChange, hint) : [];
     for (const steps of Iterator.from([ways.values(), addressesOf(element, reading, hint)]).flatMap((each) => each)) {
       const matches = performance.now() < deadline || steps.at(-1)?.by === 'nth' ? locateAll(steps) : [];
       if (matches.length === 1 && controlOf(matches[0]) === controlOf(element)) return { steps, ref: refOf(matches[0]) };
