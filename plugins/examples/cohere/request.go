@@ -53,10 +53,24 @@ type reasoning struct {
 // wireName is needed because the API allows no hyphen in a tool's name.
 func wireName(action string) string { return strings.ReplaceAll(action, "-", "_") }
 
+// typed calls each argument that has no type an object, because the API wants a type for all.
+func typed(schema json.RawMessage) json.RawMessage {
+	var root map[string]any
+	_ = json.Unmarshal(schema, &root) // The host has checked it.
+	properties, _ := root["properties"].(map[string]any)
+	for _, property := range properties {
+		if keywords, is := property.(map[string]any); is && keywords["type"] == nil {
+			keywords["type"] = "object"
+		}
+	}
+	schema, _ = json.Marshal(root) // what was read can be written
+	return schema
+}
+
 func (p *provider) encode(request actionabi.ModelRequest) ([]byte, error) {
 	body := chatRequest{Model: request.Model}
 	for _, each := range request.Tools {
-		body.Tools = append(body.Tools, tool{Type: "function", Function: function{Name: wireName(each.Name), Description: each.Description, Parameters: each.Schema}})
+		body.Tools = append(body.Tools, tool{Type: "function", Function: function{Name: wireName(each.Name), Description: each.Description, Parameters: typed(each.Schema)}})
 	}
 	// The API refuses a message with nothing in it.
 	add := func(m message) {
