@@ -53,6 +53,7 @@ func TestAProviderWaitsOutARateLimit(t *testing.T) {
 		}
 		ctx, provider := load(t, relayTo(t, module, false, inTurn(retryAfter("601"), interrupted, retryAfter("30"), always(done()))))
 		brief, cancel := context.WithCancel(ctx)
+		defer cancel()
 		if _, err := provider.Generate(ctx, actionabi.ModelRequest{}); !actionabi.IsType(err, actionabi.PluginFailed) || !strings.Contains(err.Error(), "limit of 10m") {
 			t.Errorf("too long a sleep gave %v", err)
 		}

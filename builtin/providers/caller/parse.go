@@ -52,7 +52,8 @@ func parse(reply string, tools toolset, history []actionabi.Message) parsed {
 
 	var meant parsed
 	var fence fenceState
-	for first, last := 1, 0; first < len(pieces); first = last + 2 {
+	var last int
+	for first := 1; first < len(pieces); first = last + 2 {
 		for last = first; last+2 < len(pieces) && closingWrappers.ReplaceAllString(pieces[last+1].text, "") == ""; {
 			last += 2
 		}
