@@ -85,12 +85,15 @@ func (r Reply) String() string {
 	if r.Page != nil {
 		parts = append(parts, r.Page.String())
 	}
-	return strings.Join(parts, "\n")
+	return strings.TrimSuffix(strings.Join(parts, "\n"), "\n")
 }
 
 // String is the page's state as a model reads it.
 func (p PageState) String() string {
-	lines := []string{"URL: " + p.URL}
+	var lines []string
+	if p.URL != "" {
+		lines = append(lines, "URL: "+p.URL)
+	}
 	if p.Title != "" {
 		lines = append(lines, "Title: "+p.Title)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bridle/bridle/host"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -29,8 +31,9 @@ func blocksOf(t *testing.T, page, language string) (blocks []string) {
 	return blocks
 }
 
+func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
+
 func TestTheManualsGoIsThatOfTheExamples(t *testing.T) {
-	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	for _, block := range blocksOf(t, "../docs/go.md", "go") {
 		if !strings.Contains(squeeze(readFile(t, "example_test.go")), squeeze(block)) {
 			t.Errorf("no example runs this:\n%s", block)
@@ -48,8 +51,11 @@ func TestTheManualsRepliesAreReal(t *testing.T) {
 }
 
 func TestTheManualListsEveryActionAndArgument(t *testing.T) {
-	manual := readFile(t, "../docs/actions.md")
-	for _, spec := range newHost(t).Actions() {
+	manual, h := readFile(t, "../docs/actions.md")+regexp.MustCompile(`(?m)^\|[^|]*`).ReplaceAllString(readFile(t, "../docs/steps.md"), ""), newHost(t, host.WithSearch(host.SearchService{BraveKey: "key"}))
+	for _, spec := range append(h.Actions(), h.Steps()...) {
+		if spec.Name == "expect" || spec.Name == "answer" {
+			continue // they are in flows.md, with their forms
+		}
 		var schema struct {
 			Properties map[string]any
 			Required   []string

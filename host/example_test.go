@@ -27,14 +27,14 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	bridle, err := host.New(host.WithProviders(script), host.WithAllowedHosts("127.0.0.1"))
+	bridle, err := host.New(host.WithAllowedHosts("127.0.0.1"))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer bridle.Close()
 	session := bridle.NewSession()
 
-	result, err := session.Run(ctx, host.Task{StartURL: site.URL})
+	result, err := session.Run(ctx, host.Task{Flow: script, StartURL: site.URL})
 	fmt.Println(result.AgentResult.Message, err)
 
 	reply, err := session.Do(ctx, "fill", map[string]any{"target": `textbox "Name"`, "value": "Grace"})

@@ -57,7 +57,7 @@ func (h *Host) providerFor(id string) *model {
 	for _, name := range h.providerOrder {
 		candidate := h.providerNamed(name)
 		claims := slices.ContainsFunc(candidate.spec.ModelPrefixes, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
-		if claims || (id == "" && candidate.spec.DefaultModel != "") || len(h.providerOrder) == 1 {
+		if claims || (!h.settings.onlyNamedModel && ((id == "" && candidate.spec.DefaultModel != "") || len(h.providerOrder) == 1)) {
 			return candidate
 		}
 	}

@@ -16,6 +16,7 @@ type settings struct {
 	policies         []actionabi.Policy
 	plugins          []Plugin
 	model            string
+	onlyNamedModel   bool
 	earlyStart       bool
 	policyFiles      []string
 	organisationFile string
@@ -90,6 +91,12 @@ func WithPlugins(plugins ...Plugin) Option {
 // task. Without it, that is the default of the first provider that has one.
 func WithModel(model string) Option {
 	return func(s *settings) { s.model = model }
+}
+
+// WithOnlyNamedModel keeps the host from choosing a provider that nobody has named, such as
+// that of a plugin which happens to be installed.
+func WithOnlyNamedModel() Option {
+	return func(s *settings) { s.onlyNamedModel = true }
 }
 
 // WithEarlyStart starts the browser at once, so that it gets ready while plugins load.

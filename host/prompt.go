@@ -9,7 +9,8 @@ const (
 	promptOpening = "You carry out a task in a web browser by calling tools."
 	promptSeeing  = `Seeing
 - A snapshot lists what is in and near the viewport: - button "Pay" [ref=e7]. On a long page, use find to locate something, text or extract to read, and snapshot with a target to open up one part.
-- Each action waits for the page, then tells you what is new, changed and removed. What it does not mention is as it was, so you seldom need snapshot or wait.`
+- Each action waits for the page, then tells you what is new, changed and removed. What it does not mention is as it was, so you seldom need snapshot or wait.
+- A part marked "as before" is the same as on an earlier page, so only its controls are listed, with their new refs. snapshot shows everything, with every ref.`
 	promptTargets = `Targets
 - A target is a ref (e7), a role and whole name (button "Pay"), whole text, a label or a CSS selector. Add context with >>: row "Invoice 7" >> button "Open".
 - A ref names one element for as long as it exists. Refs from a page that you have left are stale.`

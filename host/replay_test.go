@@ -146,7 +146,9 @@ func TestARecordedPurchase(t *testing.T) {
 		buysTheLamp(t, recorded, 0, withRows(func(rows []string) []string { return append([]string{rows[1], rows[0]}, rows[2:]...) }))
 	})
 	t.Run("a price changed", func(t *testing.T) {
-		result := buysTheLamp(t, recorded, 0, func(page string) string { return regexp.MustCompile(`\$\d+\.\d\d([<.])`).ReplaceAllString(page, "$$123.45$1") })
+		result := buysTheLamp(t, recorded, 0, func(page string) string {
+			return regexp.MustCompile(`\$\d+\.\d\d([<.])`).ReplaceAllString(page, "$$123.45$1")
+		})
 		if !strings.Contains(result.AgentResult.Message, "$123.45") {
 			t.Errorf("the answer is %q", result.AgentResult.Message)
 		}
@@ -177,6 +179,25 @@ func TestARecordedPurchase(t *testing.T) {
 			t.Errorf("got %+v", result)
 		}
 	})
+}
+
+func TestAPurchaseSendsLittleOfItsPages(t *testing.T) {
+	// playwrights is the characters of Playwright MCP 0.0.83's snapshots after the same steps.
+	const playwrights = 36508
+	m := &model{t: t, script: shopper}
+	runIn(t, newHost(t, host.WithProviders(m)), host.Task{Task: "Buy", StartURL: openShop(t).url, Variables: account})
+	history, sent := m.requests[len(m.requests)-1].Messages, 0
+	for _, message := range history {
+		for _, result := range message.Results {
+			message.Text += result.Text
+		}
+		for _, fenced := range regexp.MustCompile(`(?s)<untrusted-\w+>\n(.*?)\n</untrusted`).FindAllStringSubmatch(message.Text, -1) {
+			sent += len([]rune(fenced[1]))
+		}
+	}
+	if t.Logf("%d turns, %d characters", len(m.requests), sent); len(m.requests) != 6 || sent > playwrights/4 {
+		t.Fail()
+	}
 }
 
 func TestAModelTakesOverOneStep(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/flow"
 	"github.com/bridle/bridle/internal/answerschema"
+	"github.com/bridle/bridle/internal/terse"
 )
 
 // run is one task in progress.
@@ -34,6 +35,7 @@ type run struct {
 
 	// shownURL and screen are the latest that the model has been given. pointed is set once a turn has used a point.
 	shownURL string
+	shown    terse.Memory
 	screen   actionabi.Image
 	pointed  bool
 

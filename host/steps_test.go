@@ -243,3 +243,39 @@ func TestStepsInAFlowAreRecordedAsTheirActions(t *testing.T) {
 		t.Errorf("with no model the flow began: %+v", result)
 	}
 }
+
+func greetAndCheck(ctx context.Context, session *host.Session) error {
+	if _, err := session.Input(ctx, "Ada", "the 'Name' field", host.Replace, host.StepOptions{}); err != nil {
+		return err
+	}
+	if _, err := session.Tap(ctx, "the 'Go' button", host.StepOptions{}); err != nil {
+		return err
+	}
+	var greeting struct {
+		Name string `json:"name" jsonschema:"who is greeted"`
+	}
+	if err := session.Query(ctx, "the greeting", &greeting); err != nil {
+		return err
+	}
+	return session.Assert(ctx, greeting.Name+" has been saved")
+}
+
+func TestTheManualsStepsRun(t *testing.T) {
+	v, _ := withAside(t, func(request actionabi.ModelRequest) string {
+		switch {
+		case offers(request, "verdict"):
+			return saysSaved(request)
+		case offers(request, "answer"):
+			return fmt.Sprintf(`answer {"output": {"name": %q}}`, regexp.MustCompile(`Saved (\w+)`).FindStringSubmatch(request.Messages[0].Text)[1])
+		}
+		return byQuotedName(request)
+	}, `<input id=n aria-label=Name><button onclick="o.textContent = 'Saved ' + n.value">Go</button><p id=o></p>`)
+	v.ok(nil, greetAndCheck(t.Context(), v.session))
+	if example := blocksOf(t, "../docs/steps.md", "go")[0]; !strings.Contains(squeeze(readFile(t, "steps_test.go")), squeeze(example)) {
+		t.Errorf("no test runs this:\n%s", example)
+	}
+	result, err := v.do("reload", nil).session.Run(t.Context(), host.Task{Flow: parseFlow(t, blocksOf(t, "../docs/steps.md", "yaml")[0])})
+	if err != nil || string(result.StructuredOutput) != `{"name":"Ada"}` {
+		t.Errorf("got %+v", result)
+	}
+}

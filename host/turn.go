@@ -67,7 +67,7 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 			reply.Error = actionabi.Errorf(actionabi.NotExecuted, "Not run, because %s.", stop.because).WithFix("Call it again if it is still right.")
 		}
 		answer.Results = append(answer.Results, actionabi.ToolResult{
-			CallID: call.ID, Text: r.session.Fence(reply), Images: r.session.forModel(r.driver, reply.Images), Data: reply.Data, Error: reply.Error,
+			CallID: call.ID, Text: r.toRead(call.Name, reply), Images: r.session.forModel(r.driver, reply.Images), Data: reply.Data, Error: reply.Error,
 		})
 	}
 	if r.result.AgentResult.Completed {

@@ -113,7 +113,7 @@ func (a *app) optionsWithoutTask() ([]host.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := a.settings.modelForActions(plugins)
+	model, _, err := a.settings.modelForActions(plugins)
 	return append(append(a.hostOptions(), plugins.option()), model...), err
 }
 

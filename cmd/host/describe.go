@@ -56,7 +56,11 @@ func describeParts(manifest actionabi.Manifest) (lines []string) {
 		lines = append(lines, described("action "+word(action.Name), action.Description))
 	}
 	for _, provider := range manifest.Providers {
-		lines = append(lines, "provider "+word(provider.Name)+": when --model names it, sees the task and every page that is read, and chooses every action")
+		when := "when --model names it"
+		for _, prefix := range provider.ModelPrefixes {
+			when += " or begins " + word(prefix)
+		}
+		lines = append(lines, "provider "+word(provider.Name)+": "+when+", sees the task and every page that is read, and chooses every action")
 	}
 	for _, policy := range manifest.Policies {
 		for _, kind := range policy.Questions {

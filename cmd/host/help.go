@@ -8,6 +8,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions"
+	"github.com/bridle/bridle/builtin/actions/steps"
 )
 
 // listedAction is an action, and the plugin that provides it, if one does.
@@ -57,7 +58,7 @@ func (a *app) help(root *cobra.Command, args []string) error {
 
 // listActions reads only manifests, and returns the built-in actions even beside an error.
 func (a *app) listActions() (listed []listedAction, err error) {
-	for _, action := range actions.All() {
+	for _, action := range append(actions.All(), steps.All()...) {
 		listed = append(listed, listedAction{ActionSpec: action.Spec()})
 	}
 	if err := a.settings.load(); err != nil {

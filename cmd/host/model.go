@@ -42,7 +42,7 @@ func (s *settings) modelOptions(plugins pluginSet) ([]host.Option, error) {
 	model := cmp.Or(s.task.Model, vendorWithKey())
 	name, _, _ := strings.Cut(model, "/")
 	vendor := vendorOf(model)
-	// A vendor's default is the host's own choice, which a policy on model hosts judges only once it is used.
+	// A vendor's default is left for the host to choose, so that a policy on model hosts judges it only once it is used.
 	options := []host.Option{host.WithModel(s.task.Model)}
 	provides := func(p *chosenPlugin) bool {
 		return slices.ContainsFunc(p.manifest.Providers, func(spec actionabi.ProviderSpec) bool {
@@ -71,13 +71,13 @@ func (s *settings) modelOptions(plugins pluginSet) ([]host.Option, error) {
 
 // modelForActions is for when no model decides the steps. A fault in one that is not on the
 // command line then only means that there is none.
-func (s *settings) modelForActions(plugins pluginSet) ([]host.Option, error) {
-	options, err := s.modelOptions(plugins)
+func (s *settings) modelForActions(plugins pluginSet) (options []host.Option, named bool, err error) {
+	options, err = s.modelOptions(plugins)
 	mayAsk := slices.ContainsFunc(plugins, func(p *chosenPlugin) bool { return p.Grant.Model })
 	if err != nil && !s.onCommandLine("model") && (!mayAsk || s.task.Model == "") {
-		return nil, nil
+		return []host.Option{host.WithOnlyNamedModel()}, false, nil
 	}
-	return options, err
+	return options, s.task.Model != "", err
 }
 
 // chatConfig says which server --model means. A vendor's own variable is read only when the

@@ -97,10 +97,10 @@ func (s *settings) flowFileJob(text string, plugins pluginSet) (job, error) {
 	if err != nil {
 		return job{}, err
 	}
-	model, err := s.modelForActions(plugins)
+	model, named, err := s.modelForActions(plugins)
 	replay := s.flowJob(script, plugins)
 	// A key that happens to be set is no request to mend.
-	replay.task.Task, replay.task.Mend, replay.options = text, s.mend && model != nil && s.task.Model != "", append(replay.options, model...)
+	replay.task.Task, replay.task.Mend, replay.options = text, s.mend && named, append(replay.options, model...)
 	return replay, err
 }
 

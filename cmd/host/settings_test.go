@@ -15,7 +15,7 @@ func isolate(t *testing.T) (configFile string) {
 	t.Helper()
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "BRIDLE_") || name == "OPENAI_API_KEY" || name == "OPENROUTER_API_KEY" {
+		if strings.HasPrefix(name, "BRIDLE_") || strings.HasSuffix(name, "_API_KEY") || strings.HasSuffix(name, "_BASE_URL") || name == "ANTHROPIC_AUTH_TOKEN" {
 			t.Setenv(name, "") // so that it is put back
 			os.Unsetenv(name)
 		}
