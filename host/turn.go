@@ -49,6 +49,7 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 	if err := r.confirm(calls); err != nil {
 		return err
 	}
+	held := map[string]bool{}
 	for index, call := range calls {
 		if index == mostCalls {
 			stop = halt{because: "the turn has too many calls"}
@@ -57,10 +58,15 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 		switch {
 		case call.Name == actions.Done && len(calls) > 1 && fault == nil:
 			reply.Error = actionabi.Errorf(actionabi.NotExecuted, "Not run, because you had not seen what the turn's other calls did.").WithFix("Read their results, and then call done alone.")
-		case stop.because == "" || (stop.mayLook && slices.Contains(lookingActions, call.Name)):
+		case stop.because == "" || (stop.mayLook && slices.Contains(lookingActions, call.Name)),
+			// A key that the turn left down would change every later click and press.
+			call.Name == "keyup" && held[call.Arguments]:
 			var after halt
 			if after, reply = r.perform(ctx, call.Name, []byte(call.Arguments)); reply.Error != nil && r.flow != nil {
 				reply = r.mend(ctx, call, reply)
+			}
+			if call.Name == "keydown" || call.Name == "keyup" {
+				held[call.Arguments] = call.Name == "keydown" && reply.Error == nil
 			}
 			stop = cmp.Or(after, stop)
 		default:
