@@ -36,7 +36,7 @@ type messagesReader struct {
 
 func (Anthropic) read(x *exchange, r *http.Request, body object) {
 	require(r.RequestURI == "/v1/messages", "There is no route %s.", r.RequestURI)
-	require(r.Header.Get("Anthropic-Version") == "2023-06-01", "anthropic-version: header is required.")
+	require(isOneOf(r.Header.Get("Anthropic-Version"), "2023-06-01 2026-10-21"), "anthropic-version: header is required.")
 	key, bearer := r.Header.Get("X-Api-Key"), r.Header.Get("Authorization")
 	refuseUnless(key == Key && bearer == "" || key == "" && bearer == "Bearer "+Key, BadKey, key)
 	require(x.bodySize <= 32<<20, "The request exceeds 32 MB.")

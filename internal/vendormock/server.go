@@ -37,10 +37,9 @@ type Server struct {
 	vendor Vendor
 	script Script
 
-	mu           sync.Mutex
-	requests     []Request
-	contextLimit int
-	memory       memory
+	mu       sync.Mutex
+	requests []Request
+	memory   memory
 }
 
 // Start serves on loopback until the test ends.
@@ -52,13 +51,6 @@ func Start(t testing.TB, vendor Vendor, script Script) *Server {
 	return s
 }
 
-// LimitContext makes the server refuse, as too long, requests of more tokens than this.
-func (s *Server) LimitContext(tokens int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.contextLimit = tokens
-}
-
 // Requests returns the requests that the script has answered.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
@@ -66,11 +58,8 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// admit shows a request to the script, if it fits the context.
+// admit records a request, and shows it to the script.
 func (s *Server) admit(request Request) Reply {
-	if s.contextLimit > 0 && request.InputTokens > s.contextLimit {
-		return Reply{Failure: TooLong}
-	}
 	request.Index = len(s.requests)
 	s.requests = append(s.requests, request)
 	return s.script(request)

@@ -4,7 +4,10 @@ package gemini
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -97,7 +100,7 @@ func (p *Provider) Generate(ctx context.Context, request actionabi.ModelRequest)
 			return spent, p.server.Explain(ctx, err)
 		}
 		spent.Usage = spent.Usage.Plus(usageOf(response.UsageMetadata))
-		if len(response.Candidates) == 0 {
+		if len(response.Candidates) == 0 || response.Candidates[0] == nil {
 			return p.readBlocked(response.PromptFeedback, spent.Usage)
 		}
 		candidate := response.Candidates[0]
@@ -117,9 +120,22 @@ func (p *Provider) post(ctx context.Context, model string, config *genai.Generat
 	if err != nil {
 		return nil, err
 	}
+	// The SDK reads a reply with type assertions that it does not check.
+	misshapen := p.server.BadReply("The model server's reply has the wrong shape.")
+	defer func() {
+		cause := recover()
+		if _, failedAssertion := cause.(*runtime.TypeAssertionError); failedAssertion {
+			err = misshapen
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
 	err = endpoint.Retry(ctx, func(ctx context.Context) (err error) {
 		response, err = client.Models.GenerateContent(ctx, model, nil, config)
 		return err
 	})
-	return response, p.misshapen(err)
+	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); mismatch {
+		return nil, misshapen
+	}
+	return response, err
 }

@@ -3,7 +3,6 @@ package gemini
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"maps"
 	"reflect"
 	"strings"
@@ -18,14 +17,6 @@ import (
 func goesOn(candidate *genai.Candidate) bool {
 	reason := cmp.Or(candidate.FinishReason, genai.FinishReasonUnspecified)
 	return len(candidate.ContinuationToken) > 0 && (reason == genai.FinishReasonContinuation || reason == genai.FinishReasonUnspecified)
-}
-
-// misshapen explains the SDK's failure to fit a reply into its types, and passes on any other.
-func (p *Provider) misshapen(err error) error {
-	if mismatch, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return p.server.BadReply("The model server's reply has the wrong shape: %s.", p.server.Quote(mismatch.Error()))
-	}
-	return err
 }
 
 // readBlocked reads a response that has no candidates.

@@ -25,9 +25,7 @@ const (
 // however long it is told, and all three repeat a request whose quota is spent.
 func Retry(ctx context.Context, send func(context.Context) error) error {
 	for retries := 0; ; retries++ {
-		attempt, cancel := context.WithTimeout(ctx, AttemptTimeout)
-		err := send(attempt)
-		cancel()
+		err := attempt(ctx, send)
 		if err == nil || retries == mostRetries || !mayPass(err) {
 			return err
 		}
@@ -45,6 +43,12 @@ func Retry(ctx context.Context, send func(context.Context) error) error {
 		case <-time.After(wait):
 		}
 	}
+}
+
+func attempt(ctx context.Context, send func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, AttemptTimeout)
+	defer cancel()
+	return send(ctx)
 }
 
 func mayPass(err error) bool {

@@ -4,7 +4,6 @@
 package toolschema
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -21,10 +20,8 @@ var parameterName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
 
 // Portable returns the schema of a tool's arguments: an object's, with no references.
 func Portable(tool actionabi.Tool) (map[string]any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(tool.Schema))
-	decoder.UseNumber()
 	var root object
-	if decoder.Decode(&root) != nil || root == nil {
+	if json.Unmarshal(tool.Schema, &root) != nil || root == nil {
 		return nil, NotAnObject(tool)
 	}
 	adapted := (&adapter{root: root}).adapt(root, []string{"#"}, 0)
@@ -115,7 +112,7 @@ func (a *adapter) adapt(value any, within []string, depth int) object {
 
 func isEnumerable(values ...any) bool {
 	return len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool {
-		_, isNumber := value.(json.Number)
+		_, isNumber := value.(float64)
 		text, _ := value.(string)
 		return !isNumber && text == ""
 	})

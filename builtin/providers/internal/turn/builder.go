@@ -82,7 +82,7 @@ func (b *Builder) add(g group, calls ...actionabi.ToolCall) {
 // Reply ends the reply.
 func (b *Builder) Reply(ending actionabi.Ending, usage actionabi.Usage) (actionabi.ModelReply, error) {
 	for _, g := range b.memo.Groups {
-		// Nobody is asked about a turn that does not run, so its check could not be acknowledged.
+		// Keeping it would mean asking a person to approve what will not run.
 		if g.Confirm != "" && ending == actionabi.CutShort {
 			return actionabi.ModelReply{Usage: usage}, actionabi.Errorf(actionabi.BadModelReply, "The model's reply was cut short at a call that needs approval.").
 				WithFix("If it keeps happening, lower the effort or try another model.")
