@@ -287,3 +287,19 @@ func TestScreensInJPEGAreTaken(t *testing.T) {
 		equal(t, "width", server.Requests()[2].Images[0].Bounds().Dx(), 64)
 	})
 }
+
+func TestAnAddressMayLackItsScheme(t *testing.T) {
+	each(t, []vendor{claude, google}, func(t *testing.T, v vendor) {
+		provider, _ := v.serve(t, mock.Sequence(mock.Calls(mock.Native("navigate", mock.Args{"url": "shop.test/cart"}))))
+		c := converse(t, v, provider)
+		c.request.Computer = &actionabi.Computer{Width: 64, Height: 48}
+		equal(t, "arguments", c.send(say("Go.")).Message.Calls[0].Arguments, `{"url":"https://shop.test/cart"}`)
+	})
+}
+
+func TestAnAddedActionKeepsItsNameFromGemini(t *testing.T) {
+	provider, _ := google.serve(t, mock.Sequence(mock.Calls(mock.Function("move", mock.Args{"text": "e4"}))))
+	c := converse(t, google, provider)
+	c.request.Computer, c.request.Tools[0].Name = &actionabi.Computer{Width: 64, Height: 48}, "move"
+	equal(t, "action", c.send(say("Go.")).Message.Calls[0].Name, "move")
+}

@@ -76,9 +76,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	x := newExchange(&s.memory, len(data))
 	refused := s.read(x, r, data)
 	reply := Reply{Failure: refused.failure}
-	if refused.failure == "" {
+	switch refused.failure {
+	case "":
 		reply = s.admit(x.Request)
-	} else if refused.failure == badRequest {
+	case badRequest:
 		s.t.Errorf("vendormock: %s", refused.detail)
 	}
 

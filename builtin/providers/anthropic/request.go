@@ -23,7 +23,7 @@ type object = map[string]any
 // look back of 20 blocks; and the whole.
 func newParams(request actionabi.ModelRequest) (anthropic.MessageNewParams, error) {
 	cached := anthropic.NewCacheControlEphemeralParam()
-	params := anthropic.MessageNewParams{Model: anthropic.Model(request.Model), MaxTokens: mostOutputTokens, CacheControl: cached}
+	params := anthropic.MessageNewParams{Model: request.Model, MaxTokens: mostOutputTokens, CacheControl: cached}
 	if request.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: request.System, CacheControl: cached}}
 	}
