@@ -45,10 +45,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/bridle/bridle/actionabi
-            - github.com/bridle/bridle/host$
+            - github.com/bridle/bridle/host
+            - github.com/bridle/bridle/builtin/providers
+            - github.com/bridle/bridle/internal/guard
           deny:
             - pkg: github.com/bridle/bridle
-              desc: a door uses only the public API
+              desc: a door uses only the public API, and the guard that servers share
         actions:
           files: ["${base-path}/builtin/actions/**", "!$test"]
           list-mode: lax

@@ -56,9 +56,24 @@ func (s *Session) prompt(prompt Prompt) (PromptAnswer, error) {
 
 // askUser is what the ask-user action calls.
 func (s *Session) askUser(ctx context.Context, question string, choices []string) (string, error) {
-	s.prompting.Lock()
-	defer s.prompting.Unlock()
-	answer, err := s.prompt(Prompt{Text: question, Choices: choices})
+	var answer PromptAnswer
+	var err error
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		s.prompting.Lock()
+		defer s.prompting.Unlock()
+		answer, err = s.prompt(Prompt{Text: question, Choices: choices})
+	}()
+	// The answer may be to sign in, for which the person needs the browser.
+	for waiting := true; waiting; {
+		select {
+		case c := <-s.handover:
+			s.lendTo(ctx, c)
+		case <-answered:
+			waiting = false
+		}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()

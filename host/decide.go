@@ -24,7 +24,7 @@ type consent struct {
 // the decision. It returns the refusal, if any, and may be called from any goroutine.
 func (s *Session) decide(ctx context.Context, question actionabi.Question) error {
 	question = s.host.withoutSecrets(question)
-	return s.conclude(question, s.host.policies.consult(s.plugins.Attach(ctx), question, false))
+	return s.conclude(question, s.policies.consult(s.plugins.Attach(ctx), question, false))
 }
 
 func (s *Session) conclude(question actionabi.Question, rulings []Ruling) error {
@@ -52,6 +52,11 @@ func (s *Session) conclude(question actionabi.Question, rulings []Ruling) error 
 	}
 	if err := s.record(question, ruling, ruling.Verdict == actionabi.Ask && refusal == nil); err != nil {
 		return err
+	}
+	if ruling.Verdict != actionabi.Allow && ruling.errorType == "" {
+		what, redact := subjectOf(question), s.host.secrets.Redact
+		ruling.Reason, ruling.Fix = redact(ruling.Reason), redact(ruling.Fix)
+		_ = s.emit(Event{Kind: Decided, Decision: &Decision{Ruling: ruling, Question: question.Kind, Action: what.Action, Subject: redact(what.Target), Approved: refusal == nil}})
 	}
 	if refusal != nil {
 		return refusal
@@ -143,7 +148,7 @@ func subjectOf(question actionabi.Question) audit.Record {
 				record.Target += target.Element.String() + " "
 			}
 		}
-		record.Target += string(masked(q.Action.Call).Args)
+		record.Target += string(masked(*q.Action).Args)
 	case q.Navigation != nil:
 		record.Target = q.Navigation.URL.Href
 	case q.Connection != nil:

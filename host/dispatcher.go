@@ -92,7 +92,7 @@ func (d dispatcher) dispatch(ctx context.Context, name string, raw []byte) (acti
 	if done {
 		record(reply)
 	}
-	_ = s.emit(Event{Kind: ActionEnded, Depth: d.depth, Call: &shown, Reply: &reply, Elapsed: time.Since(began)})
+	_ = s.show(ctx, Event{Kind: ActionEnded, Depth: d.depth, Parent: d.parent, Call: &shown, Reply: &reply, Elapsed: time.Since(began)})
 	return shown, reply
 }
 
@@ -147,7 +147,7 @@ func (d dispatcher) allow(ctx context.Context, spec actionabi.ActionSpec, call a
 		Call: call, Page: s.window.PageOf(call.Targets), ReadOnly: spec.ReadOnly, RunsScript: spec.RunsScript, Parent: d.parent,
 	}}
 	var err error
-	if spec.Name == "click" && s.host.policies.judgesElements {
+	if spec.Name == "click" && s.policies.judgesElements {
 		// Added policies decide in the time that the page takes to answer.
 		var deciding sync.WaitGroup
 		deciding.Go(func() { err = s.decide(ctx, question) })
@@ -175,7 +175,7 @@ func (d dispatcher) allow(ctx context.Context, spec actionabi.ActionSpec, call a
 // effects returns what puts to the policies each element that a call's input would really
 // work, unless that is what the call itself was allowed.
 func (d dispatcher) effects(call actionabi.Call) browser.Effect {
-	if !d.session.host.policies.judgesElements {
+	if !d.session.policies.judgesElements {
 		return nil
 	}
 	allowed := map[string]bool{}
@@ -200,7 +200,7 @@ func (d dispatcher) clear(ctx context.Context, spec actionabi.ActionSpec, call, 
 	if err := d.allow(ctx, spec, call); err != nil {
 		return err
 	}
-	if err := s.emit(Event{Kind: ActionStarting, Depth: d.depth, Call: &shown}); err != nil {
+	if err := s.show(ctx, Event{Kind: ActionStarting, Depth: d.depth, Parent: d.parent, Call: &shown}); err != nil {
 		return actionabi.Errorf(actionabi.NotExecuted, "%s was not done, because its intent could not be recorded: %w.", call.Action, err).
 			WithFix("Mend what records this session's events.")
 	}
@@ -265,7 +265,7 @@ func shorten(reply *actionabi.Reply, budget int) {
 func (d dispatcher) asShown(call actionabi.Call, args map[string]any) actionabi.Call {
 	host := d.session.host
 	call.Args, _ = json.Marshal(eachString(args, "", func(_, text string) string { return host.secrets.Redact(text) })) // they came from JSON
-	return masked(host.withoutSecrets(actionabi.Question{Action: &actionabi.ActionQuestion{Call: call}}).Action.Call)
+	return masked(*host.withoutSecrets(actionabi.Question{Action: &actionabi.ActionQuestion{Call: call, Parent: d.parent}}).Action)
 }
 
 // survive keeps a panic in an embedder's action, provider or policy from ending the process.

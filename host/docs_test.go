@@ -51,7 +51,7 @@ func TestTheManualsRepliesAreReal(t *testing.T) {
 }
 
 func TestTheManualListsEveryActionAndArgument(t *testing.T) {
-	manual, h := readFile(t, "../docs/actions.md")+regexp.MustCompile(`(?m)^\|[^|]*`).ReplaceAllString(readFile(t, "../docs/steps.md"), ""), newHost(t, host.WithSearch(host.SearchService{BraveKey: "key"}))
+	manual, h := readFile(t, "../docs/actions.md")+readFile(t, "../docs/browser-actions.md")+regexp.MustCompile(`(?m)^\|[^|]*`).ReplaceAllString(readFile(t, "../docs/steps.md"), ""), newHost(t, host.WithSearch(host.SearchService{BraveKey: "key"}))
 	for _, spec := range append(h.Actions(), h.Steps()...) {
 		if spec.Name == "expect" || spec.Name == "answer" {
 			continue // they are in flows.md, with their forms

@@ -20,6 +20,8 @@ const (
 	ActionStarting EventKind = "action_starting"
 	// ActionEnded has Call, Reply and Elapsed. It is sent for refused calls too.
 	ActionEnded EventKind = "action_ended"
+	// Decided has Decision. It is sent when a policy denies or asks; an action that starts was allowed.
+	Decided EventKind = "decided"
 	// TaskEnded has Result.
 	TaskEnded EventKind = "task_ended"
 )
@@ -31,15 +33,30 @@ type Event struct {
 	// Step counts model turns from 1. It is 0 outside a run and for the start page.
 	Step int `json:"step,omitempty"`
 	// Depth is 0 for a model's or caller's action, and more for one that an action made.
-	Depth   int                   `json:"depth,omitempty"`
+	Depth int `json:"depth,omitempty"`
+	// Parent names the action that made this call, or is [Person].
+	Parent  string                `json:"parent,omitempty"`
 	Elapsed time.Duration         `json:"elapsedNs,omitempty"`
 	Task    *Task                 `json:"task,omitempty"`
 	Turn    *actionabi.ModelReply `json:"turn,omitempty"`
 	// Call has what is typed into a password field masked.
-	Call   *actionabi.Call  `json:"call,omitempty"`
-	Reply  *actionabi.Reply `json:"reply,omitempty"`
-	Result *Result          `json:"result,omitempty"`
-	Error  *actionabi.Error `json:"error,omitempty"`
+	Call     *actionabi.Call  `json:"call,omitempty"`
+	Reply    *actionabi.Reply `json:"reply,omitempty"`
+	Result   *Result          `json:"result,omitempty"`
+	Error    *actionabi.Error `json:"error,omitempty"`
+	Decision *Decision        `json:"decision,omitempty"`
+	// Frame is set only in a session with [SessionOptions.Frames]. It is not in the event's JSON.
+	Frame *Frame `json:"-"`
+}
+
+// Decision is a policy's refusal of something, or its demand for approval and the outcome.
+type Decision struct {
+	Ruling
+	Question actionabi.QuestionKind `json:"question"`
+	Action   string                 `json:"action,omitempty"`
+	// Subject is the element and arguments, the address, the host or the file.
+	Subject  string `json:"subject,omitempty"`
+	Approved bool   `json:"approved,omitempty"`
 }
 
 // Listener receives a session's events, one at a time and in order, and holds the session

@@ -61,6 +61,14 @@ func (r *run) startHistory(ctx context.Context, notes string) error {
 	return r.setHistory(ctx, notes, page)
 }
 
+// tellOfPerson shows the model what has become of the page while a person had the browser.
+func (r *run) tellOfPerson(ctx context.Context) {
+	if !r.scripted {
+		_, page := dispatcher{session: r.session, unrecorded: true}.dispatch(ctx, "snapshot", nil)
+		r.tell("A person has used the browser meanwhile. It now shows:\n" + r.toRead("goto", page))
+	}
+}
+
 // tell adds to the last message, which the model has not been sent yet.
 func (r *run) tell(text string) {
 	last := &r.request.Messages[len(r.request.Messages)-1]

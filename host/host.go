@@ -29,13 +29,11 @@ import (
 type Host struct {
 	settings  settings
 	actions   *registry
-	providers map[string]actionabi.Provider
-	// providerOrder is that in which they were handed in, which settles the default model.
-	providerOrder []string
-	policies      policySet
-	plugins       []*plugin.Plugin
-	engine        *browser.Engine
-	files         policyFiles
+	providers providerList
+	policies  policySet
+	plugins   []*plugin.Plugin
+	engine    *browser.Engine
+	files     policyFiles
 	// secrets is nil where there are none.
 	secrets   *secrets.Set
 	auditLogs []*audit.Log
@@ -63,19 +61,18 @@ func invalidSettings(format string, args ...any) *actionabi.Error {
 // load is an error. The browser starts when a session first needs it.
 func New(options ...Option) (*Host, error) {
 	s := settingsFrom(options)
-	if err := s.check(); err != nil {
-		return nil, err
+	if s.replyBudget < 2000 || s.replyBudget > 1_000_000 {
+		return nil, invalidSettings("A reply budget of %d is out of range.", s.replyBudget).WithFix("Keep it between 2000 and 1000000 characters.")
 	}
 	var err error
 	if s.outputDir, err = filepath.Abs(s.outputDir); err != nil {
 		return nil, invalidSettings("The output folder has no full path: %w.", err).WithFix("Give an absolute path with --output-dir.")
 	}
 	h := &Host{
-		settings: s, providers: map[string]actionabi.Provider{}, sessions: map[*Session]bool{}, listedIn: map[string]*policyfile.File{},
+		settings: s, sessions: map[*Session]bool{}, listedIn: map[string]*policyfile.File{},
 	}
-	h.engine = browser.NewEngine(browser.EngineOptions{Executable: s.browser, Headed: s.headed, Logger: s.logger, AskWithoutWindow: h.decideAlone})
-	if s.earlyStart {
-		h.engine.Start()
+	if err := h.startEngine(); err != nil {
+		return nil, err
 	}
 	if err := h.assemble(s); err != nil {
 		_ = h.Close()
@@ -116,14 +113,13 @@ func (h *Host) assemble(s settings) (err error) {
 		return err
 	}
 	for _, provider := range s.providers {
-		name := provider.Spec().Name
-		if h.providers[name] != nil {
+		if name := provider.Spec().Name; h.providers.named(name) != nil {
 			return invalidSettings("Two providers are named %q.", name).WithFix("Rename one, or leave it out.")
 		}
-		h.providers[name], h.providerOrder = provider, append(h.providerOrder, name)
+		h.providers = append(h.providers, provider)
 	}
 	if s.model != "" {
-		_, err = h.chooseModel("", s.model)
+		_, err = h.chooseModel(nil, "", s.model)
 	}
 	return err
 }
@@ -155,36 +151,9 @@ func (h *Host) readRules(s *settings) (err error) {
 
 // decideAlone is for a question that cannot be traced to its session. No approval counts for it.
 func (h *Host) decideAlone(question actionabi.Question) error {
-	s := h.newSession(nil)
+	s := h.newSession(SessionOptions{})
 	defer s.plugins.Close()
 	return s.decide(context.Background(), question)
-}
-
-func (s settings) check() error {
-	if min(s.width, s.height) < 100 || max(s.width, s.height) > 8000 {
-		return invalidSettings("A viewport of %d by %d is out of range.", s.width, s.height).WithFix("Keep each side between 100 and 8000 pixels.")
-	}
-	if !(s.deviceScale >= 0.5 && s.deviceScale <= 4) {
-		return invalidSettings("A device scale of %g is out of range.", s.deviceScale).WithFix("Keep it between 0.5 and 4.")
-	}
-	if s.replyBudget < 2000 || s.replyBudget > 1_000_000 {
-		return invalidSettings("A reply budget of %d is out of range.", s.replyBudget).WithFix("Keep it between 2000 and 1000000 characters.")
-	}
-	if s.browser == "" {
-		return nil
-	}
-	_, err := browser.FindExecutable(s.browser, s.headed)
-	return err
-}
-
-// Install fetches Playwright's driver if it is missing, as the first use of a browser
-// would, and returns the path of the browser that these options choose.
-func Install(ctx context.Context, options ...Option) (browserPath string, err error) {
-	s := settingsFrom(options)
-	if _, err := browser.InstallDriver(ctx, s.logger); err != nil {
-		return "", err
-	}
-	return browser.FindExecutable(s.browser, s.headed)
 }
 
 // Actions describes every action, the built-in ones first.
@@ -192,6 +161,9 @@ func (h *Host) Actions() []actionabi.ActionSpec { return h.actions.specs(false) 
 
 // Steps describes the steps that flows and [Session.Do] have besides, and that models are not offered.
 func (h *Host) Steps() []actionabi.ActionSpec { return h.actions.specs(true) }
+
+// OutputDir is the absolute path of the folder for downloads and other saved files.
+func (h *Host) OutputDir() string { return h.settings.outputDir }
 
 // Close ends every session and the browser.
 func (h *Host) Close() error {

@@ -43,7 +43,12 @@ func (r *run) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		usage.Steps++
+		if usage.Steps++; r.parent == nil {
+			r.session.stepNumber.Store(int64(usage.Steps))
+		}
+		if r.session.lend(ctx) {
+			r.tellOfPerson(ctx)
+		}
 		if usage.Steps == r.task.MaxSteps && usage.Steps > 1 && !r.scripted && badReplies == 0 {
 			r.tell(lastStep)
 		}

@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,49 +18,65 @@ type model struct {
 	id   string
 }
 
-// chooseModel returns what a task's fields name or, where they name nothing, the host's own.
-func (h *Host) chooseModel(provider, id string) (*model, error) {
-	provider, id = strings.TrimSpace(provider), strings.TrimSpace(id)
-	if provider == "" && id == "" {
-		id = h.settings.model
+// providerList is in the order in which they were handed in, which settles the default model.
+type providerList []actionabi.Provider
+
+func (list providerList) named(name string) *model {
+	for _, provider := range list {
+		if spec := provider.Spec(); strings.EqualFold(spec.Name, name) || (spec.Name == "gemini" && strings.EqualFold(name, "google")) {
+			return &model{Provider: provider, spec: spec}
+		}
 	}
-	written := cmp.Or(provider, id)
+	return nil
+}
+
+// owner finds whose a bare id is. With mayGuess, no id means the first provider that has a
+// default, and a lone provider gets any.
+func (list providerList) owner(id string, mayGuess bool) *model {
+	for _, provider := range list {
+		spec := provider.Spec()
+		claims := slices.ContainsFunc(spec.ModelPrefixes, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+		if claims || (mayGuess && ((id == "" && spec.DefaultModel != "") || len(list) == 1)) {
+			return &model{Provider: provider, spec: spec}
+		}
+	}
+	return nil
+}
+
+// chooseModel returns what a provider and an id name, among some providers and then the host's.
+func (h *Host) chooseModel(own providerList, provider, id string) (*model, error) {
+	list, written := slices.Concat(own, h.providers), cmp.Or(provider, id)
 	prefix, rest, _ := strings.Cut(id, "/")
-	chosen, inModel := h.providerNamed(provider), h.providerNamed(prefix)
+	chosen, inModel := list.named(provider), list.named(prefix)
 	switch {
 	case inModel != nil && (provider == "" || chosen != nil && chosen.spec.Name == inModel.spec.Name):
 		chosen, id = inModel, rest
 	case provider == "" && !strings.Contains(id, "/"):
-		chosen = h.providerFor(id)
+		chosen = list.owner(id, !h.settings.onlyNamedModel)
 	}
 	if chosen == nil {
-		return nil, invalidSettings("No provider fits the model %q; there are %q.", written, slices.Sorted(maps.Keys(h.providers))).
+		var names []string
+		for _, each := range list {
+			names = append(names, each.Spec().Name)
+		}
+		return nil, invalidSettings("No provider fits the model %q; there are %q.", written, slices.Compact(slices.Sorted(slices.Values(names)))).
 			WithFix("Name the model as PROVIDER/ID, with a provider that is built in, handed to the host or loaded as a plugin.")
 	}
 	chosen.id = cmp.Or(id, chosen.spec.DefaultModel)
-	return chosen, h.files.checkModel(chosen.Provider, h.listedIn[chosen.spec.Name])
+	listedIn := h.listedIn[chosen.spec.Name]
+	if own.named(chosen.spec.Name) != nil {
+		listedIn = nil
+	}
+	return chosen, h.files.checkModel(chosen.Provider, listedIn)
 }
 
-func (h *Host) providerNamed(name string) *model {
-	folded := strings.ToLower(name)
-	for _, spelling := range []string{name, folded, map[string]string{"google": "gemini"}[folded]} {
-		if provider := h.providers[spelling]; provider != nil {
-			return &model{Provider: provider, spec: provider.Spec()}
-		}
+// chooseModel returns what a task names or, where it names nothing, the session's model or the host's.
+func (s *Session) chooseModel(task Task) (*model, error) {
+	provider, id := strings.TrimSpace(task.Provider), strings.TrimSpace(task.Model)
+	if provider == "" && id == "" {
+		id = cmp.Or(s.options.Model, s.host.settings.model)
 	}
-	return nil
-}
-
-// providerFor finds whose a bare id is. For none, that is the first provider with a default.
-func (h *Host) providerFor(id string) *model {
-	for _, name := range h.providerOrder {
-		candidate := h.providerNamed(name)
-		claims := slices.ContainsFunc(candidate.spec.ModelPrefixes, func(prefix string) bool { return strings.HasPrefix(id, prefix) })
-		if claims || (!h.settings.onlyNamedModel && ((id == "" && candidate.spec.DefaultModel != "") || len(h.providerOrder) == 1)) {
-			return candidate
-		}
-	}
-	return nil
+	return s.host.chooseModel(slices.Concat(task.Providers, s.options.Providers), provider, id)
 }
 
 // model is the one that steps and actions ask: the running task's, or else the host's.
@@ -72,7 +87,7 @@ func (s *Session) model(ctx context.Context, asker string) (*model, error) {
 	if s.running != nil && s.running.model != nil {
 		return s.running.model, nil
 	}
-	chosen, err := s.host.chooseModel("", "")
+	chosen, err := s.chooseModel(Task{})
 	if chosen == nil || chosen.spec.Scripted {
 		return nil, actionabi.Errorf(actionabi.ModelFailed, "%s needs a model, and this session has none.", asker).WithFix("Set one with --model.")
 	}

@@ -11,13 +11,13 @@ import (
 type Option func(*settings)
 
 type settings struct {
+	browserSettings
 	actions          []actionabi.Action
 	providers        []actionabi.Provider
 	policies         []actionabi.Policy
 	plugins          []Plugin
 	model            string
 	onlyNamedModel   bool
-	earlyStart       bool
 	policyFiles      []string
 	organisationFile string
 	secrets          []Secret
@@ -26,11 +26,6 @@ type settings struct {
 	proxyServer      string
 	allow            []string
 	allowPrivate     []string
-	browser          string
-	headed           bool
-	width            int
-	height           int
-	deviceScale      float64
 	search           SearchService
 	outputDir        string
 	replyBudget      int
@@ -38,7 +33,7 @@ type settings struct {
 }
 
 func defaultSettings() settings {
-	return settings{organisationFile: policyfile.OrganisationPath(), width: 1280, height: 720, deviceScale: 1, outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
+	return settings{organisationFile: policyfile.OrganisationPath(), browserSettings: defaultBrowserSettings(), outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
 }
 
 // WithActions adds actions to the built-in ones. No two may share a name.
@@ -99,11 +94,6 @@ func WithOnlyNamedModel() Option {
 	return func(s *settings) { s.onlyNamedModel = true }
 }
 
-// WithEarlyStart starts the browser at once, so that it gets ready while plugins load.
-func WithEarlyStart() Option {
-	return func(s *settings) { s.earlyStart = true }
-}
-
 // WithAllowedHosts limits the browser to these hosts, which may be private ones. A rule is
 // a host with an optional scheme and port, such as "shop.example.com", "*.example.org" or
 // "localhost:3000". Without any, every public host is allowed.
@@ -115,27 +105,6 @@ func WithAllowedHosts(rules ...string) Option {
 // narrowing the rest. The rule "*" stands for all of them.
 func WithPrivateHosts(rules ...string) Option {
 	return func(s *settings) { s.allowPrivate = append(s.allowPrivate, rules...) }
-}
-
-// WithBrowser names the browser: a path, a program on PATH, or "chromium", "chrome" or
-// "edge". By default the first one found is used, the headless shell first.
-func WithBrowser(pathOrName string) Option {
-	return func(s *settings) { s.browser = pathOrName }
-}
-
-// WithWindow shows the browser's window.
-func WithWindow() Option {
-	return func(s *settings) { s.headed = true }
-}
-
-// WithViewport sets the size of new tabs in CSS pixels. The default is 1280 by 720.
-func WithViewport(width, height int) Option {
-	return func(s *settings) { s.width, s.height = width, height }
-}
-
-// WithDeviceScale sets how many of the screen's pixels make a CSS pixel. The default is 1.
-func WithDeviceScale(scale float64) Option {
-	return func(s *settings) { s.deviceScale = scale }
 }
 
 // WithSearch gives the host the search action, for tasks that set UseSearch.

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +78,23 @@ func newPolicySet(s settings, files policyFiles) (set policySet, err error) {
 		}
 		add(policy, false)
 		set.judgesElements = set.judgesElements || slices.Contains(spec.Questions, actionabi.AboutAction)
+	}
+	return set, nil
+}
+
+// narrowedTo adds a session's own list of hosts, if it has one.
+func (set policySet) narrowedTo(allow []string) (policySet, error) {
+	if len(allow) == 0 {
+		return set, nil
+	}
+	// Whether a host may be private is for the host's own rules to say.
+	list, err := urlallowlist.New(urlallowlist.Config{Allow: allow, MayBePrivate: allow})
+	if err != nil {
+		return set, err
+	}
+	set.byKind = maps.Clone(set.byKind)
+	for _, kind := range list.Spec().Questions {
+		set.byKind[kind] = append(slices.Clone(set.byKind[kind]), namedPolicy{Policy: list, name: "the session's own list of hosts"})
 	}
 	return set, nil
 }

@@ -50,17 +50,17 @@ func (r *run) prepare() (err error) {
 
 // chooseDriver settles who decides the steps, and which model a flow's steps may ask.
 func (r *run) chooseDriver() (err error) {
-	h, task := r.session.host, r.task
+	task := r.task
 	switch {
 	case r.driver != nil:
 	case task.Flow == nil:
-		if r.driver, err = h.chooseModel(task.Provider, task.Model); err != nil {
+		if r.driver, err = r.session.chooseModel(task); err != nil {
 			return err
 		}
 	default:
 		r.driver = &model{Provider: task.Flow, spec: task.Flow.Spec()}
 		if task.Provider != "" || task.Model != "" {
-			if r.model, err = h.chooseModel(task.Provider, task.Model); err != nil {
+			if r.model, err = r.session.chooseModel(task); err != nil {
 				return err
 			}
 		}

@@ -74,6 +74,7 @@ func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 	}
 	defer release()
 	s.running = r
+	defer s.stepNumber.Store(0)
 	defer func() { s.running, s.recorder, s.startOrigin = nil, nil, actionabi.URL{} }()
 	if task.Record {
 		s.recorder = newRecorder(s, task)
@@ -88,7 +89,7 @@ func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 		r.result.Flow = r.flowResult(ctx)
 	}
 	r.result.Usage.ElapsedMs = time.Since(began).Milliseconds()
-	_ = s.emit(Event{Kind: TaskEnded, Result: &r.result})
+	_ = s.show(ctx, Event{Kind: TaskEnded, Result: &r.result})
 	if r.result.Error != nil {
 		return r.result, r.result.Error
 	}

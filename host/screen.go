@@ -11,7 +11,7 @@ import (
 
 // screen takes the secrets out of a reply, and has each output policy redact or withhold it in turn.
 func (s *Session) screen(ctx context.Context, action string, reply actionabi.Reply) actionabi.Reply {
-	policies := s.host.policies.byKind[actionabi.AboutOutput]
+	policies := s.policies.byKind[actionabi.AboutOutput]
 	if len(policies) == 0 && s.host.secrets == nil {
 		return reply
 	}

@@ -65,7 +65,7 @@ func (s *Session) search(ctx context.Context, service SearchService, server acti
 		}
 		address, err := weburl.Parse(result.URL)
 		visit := actionabi.Question{Kind: actionabi.AboutNavigation, Navigation: &actionabi.NavigationQuestion{URL: address}}
-		if err != nil || strictest(s.host.policies.consult(ctx, visit, false)).Verdict == actionabi.Deny {
+		if err != nil || strictest(s.policies.consult(ctx, visit, false)).Verdict == actionabi.Deny {
 			withheld++
 			continue
 		}
@@ -89,5 +89,5 @@ func (s *Session) decideOnSearch(ctx context.Context, to actionabi.ConnectionQue
 	}
 	to.Plugin = searcher
 	question := actionabi.Question{Kind: actionabi.AboutConnection, Connection: &to}
-	return s.conclude(question, append(rulings, s.host.policies.consult(s.plugins.Attach(ctx), question, false)...))
+	return s.conclude(question, append(rulings, s.policies.consult(s.plugins.Attach(ctx), question, false)...))
 }

@@ -165,9 +165,12 @@ func (h *Host) SecretsNotice() string {
 func spell(names []string) string { return "%" + strings.Join(names, "%, %") + "%" }
 
 // masked is a call without what it may type into a password field: its value if its target
-// is one, or if it does not say what its target is.
-func masked(call actionabi.Call) actionabi.Call {
-	target := call.Element("target")
+// is one, if it does not say what its target is, or if a person is typing.
+func masked(asked actionabi.ActionQuestion) actionabi.Call {
+	call, target := asked.Call, asked.Element("target")
+	if asked.Parent == Person {
+		target = nil
+	}
 	var args any
 	if (target != nil && target.InputType != "password") || call.Action == actions.Done || call.Action == steps.Query || !strings.Contains(string(call.Args), `"value"`) || json.Unmarshal(call.Args, &args) != nil {
 		return call

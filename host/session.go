@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,10 +19,17 @@ import (
 // Session is one browser context, with tabs and cookies that no other session sees. It is
 // safe for concurrent use, and does one thing at a time.
 type Session struct {
-	host      *Host
-	window    *browser.Window
-	plugins   *plugin.Scope
-	listeners []Listener
+	host     *Host
+	window   *browser.Window
+	plugins  *plugin.Scope
+	options  SessionOptions
+	policies policySet
+	// emitting keeps events in order, since a page raises questions at any time. stepNumber is that of the running task.
+	emitting   sync.Mutex
+	stepNumber atomic.Int64
+	// handover carries a person's wish to take over to a running task. touched is set once they have acted.
+	handover chan *Control
+	touched  bool
 	// turn is held by the running call. Unlike a mutex, it can be waited for under a context.
 	turn    chan struct{}
 	life    context.Context
@@ -46,28 +54,77 @@ type Session struct {
 	prompts atomic.Int64
 }
 
+// SessionOptions set one session apart from the host's others. None can widen what policy allows.
+type SessionOptions struct {
+	Listeners []Listener
+	Browser   BrowserOptions
+	// Allow, if set, narrows the session to those of these hosts that the policies allow too.
+	Allow []string
+	// Folder, if set, names a folder within the output folder. The session saves its files
+	// there, and can read no others.
+	Folder string
+	// Model and Providers come before the host's.
+	Model     string
+	Providers []actionabi.Provider
+	// Frames has events carry pictures of the page, for a report or a live view.
+	Frames bool
+}
+
 // NewSession returns a session, which must be closed. It takes no time: its context opens
 // with its first action.
 func (h *Host) NewSession(listeners ...Listener) *Session {
-	s := h.newSession(listeners)
-	s.life, s.end = context.WithCancel(context.Background())
-	s.window = h.engine.NewWindow(browser.WindowOptions{
-		Width: h.settings.width, Height: h.settings.height, DeviceScale: h.settings.deviceScale, OutputDir: h.settings.outputDir, Budget: h.settings.replyBudget,
-		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream,
-	})
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.sessions[s] = true
+	s, _ := h.OpenSession(SessionOptions{Listeners: listeners}) // only options can be at fault, and the host's have been checked
 	return s
 }
 
+// OpenSession is [Host.NewSession] with options.
+func (h *Host) OpenSession(options SessionOptions) (_ *Session, err error) {
+	s := h.newSession(options)
+	if options.Folder != "" && !filepath.IsLocal(options.Folder) {
+		return nil, invalidSettings("The session's folder %q is not within the output folder.", options.Folder).WithFix("Give a plain name.")
+	}
+	if s.policies, err = h.policies.narrowedTo(options.Allow); err != nil {
+		return nil, err
+	}
+	if options.Model != "" {
+		if _, err := s.chooseModel(Task{}); err != nil {
+			return nil, err
+		}
+	}
+	s.window, err = h.newWindow(browser.WindowOptions{
+		OutputDir: s.OutputDir(), OwnFilesOnly: options.Folder != "", Budget: h.settings.replyBudget,
+		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream,
+	}, options.Browser)
+	if err != nil {
+		return nil, err
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sessions[s] = true
+	return s, nil
+}
+
 // newSession returns as much of a session as deciding needs.
-func (h *Host) newSession(listeners []Listener) *Session {
-	s := &Session{host: h, listeners: listeners, turn: make(chan struct{}, 1), id: rand.Text()[:12], fence: strings.ToLower(rand.Text()[:10])}
+func (h *Host) newSession(options SessionOptions) *Session {
+	s := &Session{
+		host: h, options: options, policies: h.policies, turn: make(chan struct{}, 1), handover: make(chan *Control),
+		id: rand.Text()[:12], fence: strings.ToLower(rand.Text()[:10]),
+	}
 	s.plugins, s.consent.hosts = plugin.NewScope(s.decide), map[string]bool{}
 	s.SetClient("go")
 	return s
 }
+
+// ID is the session's name in the audit log.
+func (s *Session) ID() string { return s.id }
+
+// OutputDir is the absolute path of the folder for the session's files.
+func (s *Session) OutputDir() string {
+	return filepath.Join(s.host.settings.outputDir, s.options.Folder)
+}
+
+var errSessionClosed = actionabi.Errorf(actionabi.BrowserUnavailable, "The session has been closed.").WithFix("Open a new one.")
 
 // SetClient names, for the audit log, the program that uses the session. The default is "go".
 func (s *Session) SetClient(name string) { s.client.Store(&name) }
@@ -76,10 +133,12 @@ func (s *Session) SetClient(name string) { s.client.Store(&name) }
 // the session closes.
 func (s *Session) takeTurn(ctx context.Context) (_ context.Context, release func(), err *actionabi.Error) {
 	if s.life.Err() != nil {
-		return nil, nil, actionabi.Errorf(actionabi.BrowserUnavailable, "The session has been closed.").WithFix("Open a new one.")
+		return nil, nil, errSessionClosed
 	}
 	select {
 	case s.turn <- struct{}{}:
+	case <-s.life.Done():
+		return nil, nil, errSessionClosed
 	case <-ctx.Done():
 		return nil, nil, actionabi.AsError(ctx.Err(), actionabi.Cancelled)
 	}
@@ -121,13 +180,18 @@ func (s *Session) Close() error {
 	return nil
 }
 
+// show emits an event of the running call, with a picture of the page if one is due.
+func (s *Session) show(ctx context.Context, event Event) error {
+	s.addFrame(ctx, &event)
+	return s.emit(event)
+}
+
 // emit tells every listener, and returns the first error of any.
 func (s *Session) emit(event Event) (first error) {
-	event.Time = time.Now()
-	if s.running != nil {
-		event.Step = s.running.result.Usage.Steps
-	}
-	for _, listener := range s.listeners {
+	s.emitting.Lock()
+	defer s.emitting.Unlock()
+	event.Time, event.Step = time.Now(), int(s.stepNumber.Load())
+	for _, listener := range s.options.Listeners {
 		if err := listener(event); err != nil {
 			s.host.settings.logger.Warn("a listener failed", "event", event.Kind, "error", err)
 			if first == nil {

@@ -3,6 +3,7 @@ package host
 import (
 	"encoding/json"
 
+	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/flow"
 )
 
@@ -38,6 +39,8 @@ type Task struct {
 	// default, and neither means the host's model.
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
+	// Providers are for this task alone, such as one with its own key. They come before the session's and the host's.
+	Providers []actionabi.Provider `json:"-"`
 	// Mode is [Hybrid] by default.
 	Mode Mode `json:"mode,omitempty"`
 	// ExcludeTools names actions, or Stagehand's tools, that the model may not call.

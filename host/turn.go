@@ -43,6 +43,7 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 	fault, calls := faultOf(turn), turn.Message.Calls
 	answer := actionabi.Message{Role: actionabi.User}
 	var stop halt
+	overtaken := false
 	if fault != nil {
 		answer.Text, stop.because = fault.Error(), "the reply was not complete"
 	}
@@ -53,6 +54,10 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 	for index, call := range calls {
 		if index == mostCalls {
 			stop = halt{because: "the turn has too many calls"}
+		}
+		// A flow's next step was never chosen by looking at the page.
+		if r.session.lend(ctx) && !r.scripted {
+			stop, overtaken = halt{because: "a person has used the browser"}, true
 		}
 		var reply actionabi.Reply
 		switch {
@@ -86,6 +91,9 @@ func (r *run) take(ctx context.Context, turn actionabi.ModelReply) error {
 		return err
 	}
 	r.request.Messages = append(r.request.Messages, turn.Message, answer)
+	if overtaken {
+		r.tellOfPerson(ctx)
+	}
 	if fault != nil {
 		return fault
 	}

@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/host"
-	"github.com/bridle/bridle/host/mcp"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -35,16 +34,11 @@ func (a *app) rootCommand() *cobra.Command {
 		Use: `run "TASK"`, Short: "Run a task in a browser",
 		Example: `  bridle run "Find the price of the kettle" --url shop.example.com --model ollama/qwen3` + "\n" +
 			`  bridle run --flow purchase.yaml --json`,
-	}, a.run, flags.run, flags.task, flags.model, flags.plugins)
-	add(cobra.Command{Use: "mcp", Short: "Serve the browser's tools to an MCP client on standard input and output", Args: cobra.NoArgs}, a.serveMCP, flags.model, flags.plugins)
-	add(cobra.Command{Use: "demo", Short: "Serve a small shop to try bridle on", Args: cobra.NoArgs}, a.demo, flags.demo, flags.task, flags.model, flags.plugins)
-	add(cobra.Command{Use: "install", Short: "Fetch Playwright's driver if it is missing, and print the browser's path", Args: cobra.NoArgs}, a.install)
-	root.AddCommand(a.pluginCommand(), a.policyCommand(), a.auditCommand())
+	}, a.run, flags.run, flags.task, flags.search, flags.model, flags.plugins)
+	add(cobra.Command{Use: "demo", Short: "Serve a small shop to try bridle on", Args: cobra.NoArgs}, a.demo, flags.demo, flags.port, flags.task, flags.search, flags.model, flags.plugins)
+	root.AddCommand(a.mcpCommand(), a.pluginCommand(), a.policyCommand(), a.auditCommand())
 
-	help := &cobra.Command{Use: "help [COMMAND|ACTION]", Short: "List the commands and actions, or explain one"}
-	help.RunE = func(_ *cobra.Command, args []string) error { return a.help(root, args) }
-	help.Flags().AddFlagSet(flags.plugins)
-	root.SetHelpCommand(help)
+	a.addTools(root)
 	return root
 }
 
@@ -99,14 +93,6 @@ func (a *app) groupWithoutSettings(name, short string) (*cobra.Command, func(use
 	}
 }
 
-func (a *app) serveMCP(ctx context.Context, _ []string) error {
-	options, err := a.optionsWithoutTask()
-	if err != nil {
-		return err
-	}
-	return mcp.Serve(ctx, a.stdin, a.stdout, version(), options...)
-}
-
 // optionsWithoutTask set up a host, plugins and all, in which no model decides the steps.
 func (a *app) optionsWithoutTask() ([]host.Option, error) {
 	plugins, err := a.settings.choosePlugins()
@@ -114,26 +100,22 @@ func (a *app) optionsWithoutTask() ([]host.Option, error) {
 		return nil, err
 	}
 	model, _, err := a.settings.modelForActions(plugins)
-	return append(append(a.hostOptions(), plugins.option()), model...), err
-}
-
-func (a *app) install(ctx context.Context, _ []string) error {
-	browser, err := host.Install(ctx, a.hostOptions()...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = fmt.Fprintln(a.stdout, browser)
-	return err
+	options, err := a.hostOptions()
+	return append(append(options, plugins.option()), model...), err
 }
 
-func (a *app) hostOptions() []host.Option {
+func (a *app) hostOptions() ([]host.Option, error) {
 	s := a.settings
-	return append([]host.Option{
+	browser, err := s.browserOptions()
+	return slices.Concat([]host.Option{
 		host.WithLogger(newLogger(a.console, s.logLevel)),
 		host.WithAllowedHosts(s.allow...),
 		host.WithPrivateHosts(s.allowPrivate...),
 		host.WithPolicyFiles(s.policyFiles...),
-	}, s.options...)
+	}, s.options, browser), err
 }
 
 // version is what Go stamps on a build: the module's version, or one made from the commit.

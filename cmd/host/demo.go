@@ -26,7 +26,7 @@ func (a *app) demo(ctx context.Context, _ []string) error {
 	if flag := s.firstOnCommandLine(s.flags.plugins); flag != "" && !s.buy {
 		return badUsage("Without --buy the demo only serves the shop, so it has no use for --%s.", flag).WithFix("Add --buy.")
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(s.port)))
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(max(s.port, 0))))
 	if err != nil {
 		return badUsage("The shop cannot be served: %w.", err).WithFix("Choose another --port, or leave it out to get a free one.")
 	}

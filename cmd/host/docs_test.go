@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,9 +29,14 @@ func example(t *testing.T, page, language string) string {
 }
 
 func TestManualListsEveryCommandAndFlag(t *testing.T) {
-	text := manual(t, "cli.md")
-	_, tables, _ := strings.Cut(text, "## Flags")
-	tables, _, _ = strings.Cut(tables, "## Models")
+	var text, tables string
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range pages {
+		whole := manual(t, filepath.Base(page))
+		_, flags, _ := strings.Cut(whole, "\n## Flags\n")
+		flags, _, _ = strings.Cut(flags, "\n## ")
+		text, tables = text+whole, tables+flags
+	}
 	root := newApp(nil, nil, nil).rootCommand()
 	root.InitDefaultHelpCmd()
 	for commands := slices.Clone(root.Commands()); len(commands) > 0; commands = commands[1:] {
@@ -45,9 +51,9 @@ func TestManualListsEveryCommandAndFlag(t *testing.T) {
 		for section := range strings.SplitSeq(tables, "### ") {
 			heading, _, _ := strings.Cut(section, "\n")
 			words := strings.Fields(strings.ReplaceAll(heading, ",", ""))
-			applies := slices.Contains(words, command.Name())
+			applies := slices.Contains(words, command.Name()) || heading == "Every command" && (command.Parent() == root && command.Name() != "help" || command.Parent().Name() == "policy")
 			// A heading that starts with a group names some of its commands. Later on, a group stands for all of them.
-			if command.Parent() != root {
+			if command.Parent() != root && heading != "Every command" {
 				at := slices.Index(words, command.Parent().Name())
 				applies = at > 0 || at == 0 && applies
 			}

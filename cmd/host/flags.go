@@ -18,7 +18,10 @@ import (
 // settings are filled in through their flags, whether a value comes from the command line,
 // a variable or the file, so each is parsed in one place.
 type settings struct {
-	flags struct{ common, plugins, model, task, run, demo, all *pflag.FlagSet }
+	flags struct{ common, plugins, model, search, task, run, port, listen, demo, mcp, all *pflag.FlagSet }
+	browserSettings
+	mcpSettings
+	listenSettings
 
 	configFile   string
 	allow        []string
@@ -33,8 +36,8 @@ type settings struct {
 
 	task     host.Task
 	modelURL string
-	// modelKey and the Browserbase settings come from a task file.
-	modelKey, browserbaseKey, browserbaseProject             string
+	// modelKey comes from a task file.
+	modelKey                                                 string
 	searxngURL                                               string
 	taskFile, schemaFile, recordFile, traceFile, locateCache string
 	mend                                                     bool
@@ -45,8 +48,11 @@ type settings struct {
 	buy                                                      bool
 }
 
+// noPort is the port until one is given.
+const noPort = -1
+
 func newSettings() *settings {
-	s := &settings{logLevel: hclog.Info}
+	s := &settings{logLevel: hclog.Info, port: noPort}
 	s.flags.all = pflag.NewFlagSet("", pflag.ContinueOnError)
 	define := func(addFlags func(*pflag.FlagSet)) *pflag.FlagSet {
 		set := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -69,8 +75,15 @@ func newSettings() *settings {
 		f.BoolVar(&s.mend, "mend", true, "have the model, if one is set, mend a flow whose target is gone")
 		f.Func("locate-cache", "remember in this `FILE` what a flow's plain-language steps find", into(&s.locateCache, text))
 	})
+	s.flags.search = define(func(f *pflag.FlagSet) {
+		f.Func("searxng-url", "the `URL` of a SearXNG server, for tasks that search", into(&s.searxngURL, text))
+	})
+	s.flags.port = define(func(f *pflag.FlagSet) {
+		f.Func("port", "listen on this `PORT`; 0 is any free one", into(&s.port, wholeNumber(0, math.MaxUint16)))
+	})
+	s.flags.listen = define(s.listenFlags)
+	s.flags.mcp = define(s.mcpFlags)
 	s.flags.demo = define(func(f *pflag.FlagSet) {
-		f.Func("port", "serve the shop on this `PORT` (default: any free one)", into(&s.port, wholeNumber(0, math.MaxUint16)))
 		f.BoolVar(&s.buy, "buy", false, "buy something, with the bundled flow or --model, and exit")
 	})
 	return s
@@ -86,16 +99,7 @@ func (s *settings) commonFlags(f *pflag.FlagSet) {
 	f.Func("secrets", "read secrets, which pages can be given and models never see, from this dotenv `FILE`", into(&s.secretsFile, text))
 	f.Func("audit-log", "record every decision in this `FILE`", option(s, text, host.WithAuditLog))
 	f.Func("proxy-server", "connect through the proxy at this `URL` (default: HTTPS_PROXY and HTTP_PROXY)", option(s, text, host.WithProxyServer))
-	f.Func("browser", "the browser's `PATH`, a program on the PATH, or chromium, chrome or edge", option(s, text, host.WithBrowser))
-	f.BoolFunc("headed", "show the browser's window", func(value string) error {
-		headed, err := strconv.ParseBool(value)
-		if headed {
-			s.options = append(s.options, host.WithWindow())
-		}
-		return err
-	})
-	f.Func("viewport-size", "the size of a tab, as `WxH` (default 1280x720)", option(s, size, func(size [2]int) host.Option { return host.WithViewport(size[0], size[1]) }))
-	f.Func("device-scale", "draw `N` pixels for each CSS pixel (default 1)", option(s, positive, host.WithDeviceScale))
+	s.browserFlags(f)
 	f.Func("output-dir", "the `FOLDER` for downloads and screenshots (default bridle-output)", option(s, text, host.WithOutputDir))
 	f.Func("reply-budget", "show at most `N` characters of a page in one reply (default 12000)", option(s, wholeNumber(1, math.MaxInt32), host.WithReplyBudget))
 	f.Func("log-level", "the `LEVEL` of logs: debug, info, warn, error or off (default info)", into(&s.logLevel, logLevel))
@@ -120,7 +124,6 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 		return nil
 	})
 	f.BoolVar(&s.task.UseSearch, "use-search", false, "let the model search the web, with --searxng-url or BRAVE_API_KEY")
-	f.Func("searxng-url", "the `URL` of a SearXNG server, for --use-search", into(&s.searxngURL, text))
 	f.Func("trace", "add every event of the run to this JSON Lines `FILE`", into(&s.traceFile, text))
 	f.StringVar(&s.task.SystemPrompt, "system-prompt", "", "add this `TEXT` to the system prompt")
 	f.Func("max-steps", fmt.Sprintf("stop after `N` model turns (default %d)", host.DefaultMaxSteps), into(&s.task.MaxSteps, count))
@@ -132,7 +135,7 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 
 // isList reports whether each of a flag's values adds to the others.
 func isList(flag string) bool {
-	return slices.Contains([]string{"allow", "allow-private", "policy", "var", "exclude-tools", "plugin", "grant", "plugin-config"}, flag)
+	return slices.Contains([]string{"allow", "allow-private", "policy", "var", "exclude-tools", "allowed-hosts", "caps", "plugin", "grant", "plugin-config"}, flag)
 }
 
 func into[T any](target *T, parse func(string) (T, error)) func(string) error {
@@ -224,17 +227,6 @@ func positive(value string) (float64, error) {
 		return number, nil
 	}
 	return 0, fmt.Errorf("it must be a number above 0 and at most %d", math.MaxInt32)
-}
-
-func size(value string) ([2]int, error) {
-	across, down, _ := strings.Cut(strings.ToLower(value), "x")
-	pixels := wholeNumber(1, math.MaxInt32)
-	width, widthErr := pixels(across)
-	height, heightErr := pixels(down)
-	if widthErr != nil || heightErr != nil {
-		return [2]int{}, errors.New("it must be a width and a height, such as 1280x720")
-	}
-	return [2]int{width, height}, nil
 }
 
 func logLevel(value string) (hclog.Level, error) {

@@ -95,7 +95,7 @@ func TestTodoMVC(t *testing.T) {
 				},
 				func(*reader) chatmock.Reply { return chatmock.Call("text", callArgs{"target": "#todo-list"}) },
 				func(r *reader) chatmock.Reply {
-					return chatmock.Done(r.capture(`(?s)^<untrusted-\w+>\n(.*?)\nURL: .*#/active`))
+					return chatmock.Done(r.capture(`(?s)^<untrusted-\w+>\n(.*?)\nNothing on the page changed`))
 				},
 			)
 			if answer != "Walk the cat\nPay rent" {

@@ -75,9 +75,6 @@ func (s *settings) readTaskInputs() (err error) {
 	if s.task.Record = s.recordFile != ""; err == nil && s.task.Record {
 		err = checkRecordFile(s.recordFile)
 	}
-	if err == nil && s.browserbaseKey+s.browserbaseProject != "" {
-		err = badUsage("%s asks for a Browserbase session, and bridle runs its own browser.", s.taskFile).WithFix("Remove browserbaseApiKey and browserbaseProjectId.")
-	}
 	return err
 }
 
@@ -137,7 +134,11 @@ func parseAddress(address string) (actionabi.URL, error) {
 
 // perform runs a job and prints its result. Its error, if any, sets the exit status.
 func (a *app) perform(ctx context.Context, job job) error {
-	options := slices.Concat(a.hostOptions(), job.options, []host.Option{host.WithEarlyStart(), a.settings.searchOption()})
+	options, err := a.hostOptions()
+	if err != nil {
+		return err
+	}
+	options = slices.Concat(options, job.options, []host.Option{host.WithEarlyStart(), a.settings.searchOption()})
 	// With an allow list, that list alone says where the browser may go.
 	if job.named.Host != "" && job.named.Port != 0 && len(a.settings.allow) == 0 {
 		options = append(options, host.WithPrivateHosts(net.JoinHostPort(job.named.Host, strconv.Itoa(job.named.Port))))

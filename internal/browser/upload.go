@@ -38,8 +38,11 @@ func (w *Window) FindUploads(paths []string) ([]UploadFile, error) {
 	files := make([]UploadFile, len(paths))
 	for index, path := range paths {
 		resolved, err := filepath.Abs(path)
-		if _, missing := os.Lstat(resolved); missing != nil && filepath.IsLocal(path) {
+		if _, missing := os.Lstat(resolved); (missing != nil || w.options.OwnFilesOnly) && filepath.IsLocal(path) {
 			resolved = filepath.Join(w.options.OutputDir, path)
+		}
+		if inside, _ := filepath.Rel(w.options.OutputDir, resolved); w.options.OwnFilesOnly && !filepath.IsLocal(inside) {
+			return nil, actionabi.Errorf(actionabi.Denied, "This session reads only its own files, and %.200q is not one.", path).WithFix("Send the file to the session first, and give its name.")
 		}
 		if err == nil {
 			resolved, err = filepath.EvalSymlinks(resolved)

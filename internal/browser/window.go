@@ -23,6 +23,8 @@ type WindowOptions struct {
 	DeviceScale float64
 	// OutputDir is absolute.
 	OutputDir string
+	// OwnFilesOnly keeps files from being read anywhere else.
+	OwnFilesOnly bool
 	// Budget is how many characters of a page a reply may hold.
 	Budget int
 	// Ask puts a navigation, connection or file question to the policies, and returns their

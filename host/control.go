@@ -1,0 +1,86 @@
+package host
+
+import (
+	"context"
+	"sync"
+
+	"github.com/bridle/bridle/actionabi"
+)
+
+// Control is a person's hold on a session's browser. Meanwhile a running task waits, though
+// its time limit runs, and so does any other call.
+type Control struct {
+	session *Session
+	// busy is held by the running action, and for good once the control is released.
+	busy     chan struct{}
+	released chan struct{}
+	release  func()
+}
+
+// TakeOver waits until the session is idle, or a running task is between two actions or
+// waiting on ask-user, and then keeps it until [Control.Release]. That is also how to pause a task.
+func (s *Session) TakeOver(ctx context.Context) (*Control, error) {
+	c := &Control{session: s, busy: make(chan struct{}, 1), released: make(chan struct{})}
+	giveBack := func() {}
+	c.release = sync.OnceFunc(func() {
+		c.busy <- struct{}{}
+		close(c.released)
+		giveBack()
+	})
+	select {
+	case s.turn <- struct{}{}:
+		giveBack = func() { <-s.turn }
+	case s.handover <- c:
+	case <-s.life.Done():
+		return nil, errSessionClosed
+	case <-ctx.Done():
+		return nil, actionabi.AsError(ctx.Err(), actionabi.Cancelled)
+	}
+	return c, nil
+}
+
+// Do runs an action under the same policies as any other. Its events, and the audit log, do
+// not hold what it types, and what it changes on the page is left for the next reply.
+func (c *Control) Do(ctx context.Context, action string, args any) (actionabi.Reply, error) {
+	s := c.session
+	select {
+	case c.busy <- struct{}{}:
+		defer func() { <-c.busy }()
+	case <-c.released:
+		return actionabi.Reply{}, actionabi.Errorf(actionabi.NotExecuted, "The browser has been handed back.").WithFix("Take over again.")
+	}
+	ctx, cancel := context.WithCancel(s.plugins.Attach(ctx))
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	s.innerCalls, s.touched = 0, true
+	return dispatcher{session: s, depth: 1, parent: Person, unrecorded: true}.Do(ctx, action, args)
+}
+
+// Release hands the browser back, once any action of the control's has ended.
+func (c *Control) Release() { c.release() }
+
+// Person is the parent, for policies and in events, of the actions of a [Control].
+const Person = "a person"
+
+// lend lets whoever is waiting to take over have the browser, and reports whether they used it.
+func (s *Session) lend(ctx context.Context) (touched bool) {
+	select {
+	case c := <-s.handover:
+		return s.lendTo(ctx, c)
+	default:
+		return false
+	}
+}
+
+func (s *Session) lendTo(ctx context.Context, c *Control) (touched bool) {
+	innerCalls := s.innerCalls
+	s.touched = false
+	select {
+	case <-c.released:
+	case <-ctx.Done():
+		// The run must not end, and the next begin, while the person still has the browser.
+		c.Release()
+	}
+	s.innerCalls = innerCalls
+	return s.touched
+}
