@@ -16,12 +16,21 @@ type browserSettings struct {
 }
 
 // BrowserOptions set up one session's part of the browser. What is left empty is as the host has it.
+// None names a file or an address, so they can be taken from a client.
 type BrowserOptions struct {
 	// Width and Height are those of new tabs, in CSS pixels.
 	Width  int `json:"width,omitempty"`
 	Height int `json:"height,omitempty"`
 	// DeviceScale is how many of the screen's pixels make a CSS pixel.
 	DeviceScale float64 `json:"deviceScale,omitempty"`
+	// Device is one of Playwright's, such as "iPhone 15". The fields that are set here come before its own.
+	Device    string `json:"device,omitempty"`
+	UserAgent string `json:"userAgent,omitempty"`
+	// StorageState holds the cookies and storage to start with, as Playwright saves them.
+	StorageState map[string]any `json:"storageState,omitempty"`
+	// BrowserbaseAPIKey runs the session in a browser at Browserbase, on that key's account.
+	BrowserbaseAPIKey    string `json:"browserbaseApiKey,omitempty"`
+	BrowserbaseProjectID string `json:"browserbaseProjectId,omitempty"`
 }
 
 // WithBrowser names the browser: a path, a program on PATH, or "chromium", "chrome" or
