@@ -36,6 +36,7 @@ func (s *Session) TakeOver(ctx context.Context) (*Control, error) {
 	case <-ctx.Done():
 		return nil, actionabi.AsError(ctx.Err(), actionabi.Cancelled)
 	}
+	s.camera.control.Store(c)
 	return c, nil
 }
 

@@ -47,6 +47,8 @@ type Event struct {
 	Decision *Decision        `json:"decision,omitempty"`
 	// Frame is set only in a session with [SessionOptions.Frames]. It is not in the event's JSON.
 	Frame *Frame `json:"-"`
+	// Scrolled, in [ActionEnded], is the page once the action had scrolled to its target.
+	Scrolled *Frame `json:"-"`
 }
 
 // Decision is a policy's refusal of something, or its demand for approval and the outcome.

@@ -108,7 +108,8 @@ func (s *Session) askModel(ctx context.Context, depth int, asked *model, request
 	}
 	event := Event{Kind: ModelReplied, Depth: depth, Elapsed: time.Since(began), Error: actionabi.AsError(err, actionabi.ModelFailed)}
 	if err == nil {
-		event.Turn = &turn
+		event.Turn = new(turn)
+		event.Turn.Message.Text = s.host.secrets.Redact(turn.Message.Text)
 	}
 	_ = s.emit(event)
 	return turn, err

@@ -52,6 +52,7 @@ type Session struct {
 	consent               consent
 	// prompts counts those that have been put to a person.
 	prompts atomic.Int64
+	camera  camera
 }
 
 // SessionOptions set one session apart from the host's others. None can widen what policy allows.
@@ -66,7 +67,8 @@ type SessionOptions struct {
 	// Model and Providers come before the host's.
 	Model     string
 	Providers []actionabi.Provider
-	// Frames has events carry pictures of the page, for a report or a live view.
+	// Frames has a task's events carry pictures of the page, for a report or a live view. Those
+	// of other calls do so while somebody uses [Session.Watch].
 	Frames bool
 }
 

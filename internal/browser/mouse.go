@@ -51,6 +51,9 @@ func (w *Window) aim(ctx context.Context, element *actionabi.Element, name strin
 	}
 	// What watches the scroll position hears of it in the next rendering.
 	w.action.render = w.action.render || at.Scrolled
+	if at.Scrolled && element != nil && w.scrolledTo != nil {
+		w.scrolledTo(ctx, element)
+	}
 	return at, nil
 }
 

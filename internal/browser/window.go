@@ -55,6 +55,8 @@ type Window struct {
 	heldKeys []string
 	effect   Effect
 	early    *earlyAim
+	// scrolledTo is set by OnScrolledTo.
+	scrolledTo func(context.Context, *actionabi.Element)
 	// givenSecrets are the names of those that each origin has been given.
 	givenSecrets map[string][]string
 

@@ -47,8 +47,21 @@ func Resize(picture actionabi.Image, width, height int) (actionabi.Image, error)
 	if err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, canvas); encoded.Len() <= largestPNG {
 		return actionabi.Image{MediaType: "image/png", Data: encoded.Bytes()}, err
 	}
-	encoded.Reset()
-	err = jpeg.Encode(&encoded, canvas, &jpeg.Options{Quality: 85})
+	return asJPEG(canvas, 85)
+}
+
+// ResizeToJPEG redraws a picture at a size, with a quality from 1 to 100.
+func ResizeToJPEG(picture actionabi.Image, width, height, quality int) (actionabi.Image, error) {
+	canvas, err := redraw(picture, width, height)
+	if err != nil {
+		return picture, err
+	}
+	return asJPEG(canvas, quality)
+}
+
+func asJPEG(canvas image.Image, quality int) (actionabi.Image, error) {
+	var encoded bytes.Buffer
+	err := jpeg.Encode(&encoded, canvas, &jpeg.Options{Quality: quality})
 	return actionabi.Image{MediaType: "image/jpeg", Data: encoded.Bytes()}, err
 }
 

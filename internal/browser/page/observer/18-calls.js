@@ -10,6 +10,10 @@ const CALLS = {
   place: ({ ref }) => boxOf(elementOf(ref)),
   origin: () => self.origin,
   scrolledBy: () => ({ x: scrollX, y: scrollY }),
+  // A phone zooms out of a wide page. Elsewhere the visual viewport would leave out the scrollbars.
+  visibleArea: () => (visualViewport && visualViewport.scale !== 1
+    ? { x: visualViewport.offsetLeft, y: visualViewport.offsetTop, width: visualViewport.width, height: visualViewport.height }
+    : { x: 0, y: 0, width: innerWidth, height: innerHeight }),
   address: () => location.href,
   describe: ({ ref }) => describe(elementOf(ref)),
   focused: () => {
