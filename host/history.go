@@ -37,8 +37,10 @@ func (r *run) setHistory(ctx context.Context, notes string, page actionabi.Reply
 	if r.contextSize = 0; page.Page != nil {
 		r.shownURL = page.Page.URL
 	}
-	if r.task.Mode != CUA {
+	if view := r.view(); r.request.Computer == nil {
 		r.screen = actionabi.Image{}
+	} else {
+		r.request.Computer = &actionabi.Computer{Width: view.Width, Height: view.Height, Excluded: r.request.Computer.Excluded}
 	}
 	return r.showScreen(ctx, &r.request.Messages[0])
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -80,8 +81,7 @@ func (r *run) prepareComputer() error {
 		return invalidSettings("The mode cua needs screenshots and a provider with computer-use tools, which this run with %s lacks.", r.driver.spec.Name).
 			WithFix("Use the mode hybrid, or a model of Anthropic, OpenAI or Gemini, and do not exclude screenshot.")
 	}
-	view := r.view()
-	r.request.Computer = &actionabi.Computer{Width: view.Width, Height: view.Height}
+	r.request.Computer = &actionabi.Computer{}
 	r.request.Computer.Excluded = slices.DeleteFunc(slices.Sorted(maps.Keys(r.excluded)), func(name string) bool {
 		return !r.excluded[name] || r.session.host.actions.byName[name] == nil
 	})
@@ -117,7 +117,7 @@ func (r *run) checkFlow() error {
 	} else if r.task.Condition != "" {
 		asker = "The task's condition"
 	}
-	if _, err := r.session.model(r.session.life, asker); asker != "" && err != nil {
+	if _, err := r.session.model(context.Background(), asker); asker != "" && r.model == nil && err != nil {
 		failure := actionabi.AsError(err, actionabi.InvalidSettings)
 		return invalidSettings("%s", failure.Message).WithFix("%s", failure.Fix)
 	}

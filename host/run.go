@@ -61,11 +61,7 @@ var errOutOfTime = errors.New("the task's time is up")
 // check AgentResult.Success.
 func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 	began := time.Now()
-	task.Task, task.SystemPrompt = s.host.secrets.Redact(task.Task), s.host.secrets.Redact(task.SystemPrompt)
-	task.Condition, task.StartURL = s.host.secrets.Redact(task.Condition), strings.TrimSpace(task.StartURL)
-	if task.Flow != nil {
-		task.Task, task.StartURL = cmp.Or(task.Task, s.host.secrets.Redact(task.Flow.Task)), cmp.Or(task.StartURL, task.Flow.StartURL)
-	}
+	task = s.tidied(task)
 	r := s.newRun(task)
 	ctx, release, failure := s.takeTurn(ctx)
 	if failure != nil {
@@ -94,6 +90,29 @@ func (s *Session) Run(ctx context.Context, task Task) (Result, error) {
 		return r.result, r.result.Error
 	}
 	return r.result, nil
+}
+
+// CheckTask returns a task as it would run, without secrets and with what its flow gives, or the error with which
+// [Session.Run] would refuse it before doing anything. It does not wait for the session.
+func (s *Session) CheckTask(task Task) (Task, error) {
+	task = s.tidied(task)
+	return task, s.host.newSession(s.options).newRun(task).prepare()
+}
+
+func (s *Session) tidied(task Task) Task {
+	if task.Flow != nil {
+		task.Task, task.StartURL = cmp.Or(task.Task, task.Flow.Task), cmp.Or(task.StartURL, task.Flow.StartURL)
+	}
+	redact := s.host.secrets.Redact
+	task.Task, task.SystemPrompt, task.Condition, task.StartURL = redact(task.Task), redact(task.SystemPrompt), redact(task.Condition), strings.TrimSpace(task.StartURL)
+	return task
+}
+
+// ResultOf is the result of a task that an error kept from starting.
+func ResultOf(err error) Result {
+	r := new(Session).newRun(Task{})
+	r.fail(err)
+	return r.result
 }
 
 func (s *Session) newRun(task Task) *run {

@@ -18,10 +18,11 @@ import (
 // settings are filled in through their flags, whether a value comes from the command line,
 // a variable or the file, so each is parsed in one place.
 type settings struct {
-	flags struct{ common, plugins, model, search, task, run, port, listen, demo, mcp, all *pflag.FlagSet }
+	flags struct{ common, plugins, model, search, task, run, port, listen, serve, demo, mcp, all *pflag.FlagSet }
 	browserSettings
 	mcpSettings
 	listenSettings
+	serveSettings
 
 	configFile   string
 	allow        []string
@@ -82,6 +83,7 @@ func newSettings() *settings {
 		f.Func("port", "listen on this `PORT`; 0 is any free one", into(&s.port, wholeNumber(0, math.MaxUint16)))
 	})
 	s.flags.listen = define(s.listenFlags)
+	s.flags.serve = define(s.serveFlags)
 	s.flags.mcp = define(s.mcpFlags)
 	s.flags.demo = define(func(f *pflag.FlagSet) {
 		f.BoolVar(&s.buy, "buy", false, "buy something, with the bundled flow or --model, and exit")

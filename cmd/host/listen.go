@@ -74,9 +74,11 @@ func serveUntil(ctx context.Context, listener net.Listener, handler http.Handler
 	return nil
 }
 
+func tokenFile() string { return filepath.Join(configFolder(), "token") }
+
 // serverToken is BRIDLE_TOKEN, or one that is made once and kept, so that clients' settings stay valid.
 func serverToken() (string, error) {
-	token, path := os.Getenv("BRIDLE_TOKEN"), filepath.Join(configFolder(), "token")
+	token, path := os.Getenv("BRIDLE_TOKEN"), tokenFile()
 	if token == "" && configFolder() == "" {
 		return rand.Text(), nil
 	}

@@ -74,7 +74,7 @@ func (a *app) execute(ctx context.Context, args []string) (status int) {
 	fmt.Fprintln(a.console, failure)
 	// Parsing stops at a bad flag, which may come before --json.
 	if command.Flag("json") == a.settings.flags.task.Lookup("json") && (a.settings.json || slices.Contains(args, "--json")) && !a.printedResult {
-		_ = a.printJSON(resultBeforeStart(failure)) // the error is on stderr already
+		_ = a.printJSON(host.ResultOf(failure)) // the error is on stderr already
 	}
 	switch failure.Type {
 	case actionabi.InvalidSettings:
@@ -87,14 +87,4 @@ func (a *app) execute(ctx context.Context, args []string) (status int) {
 
 func badUsage(format string, args ...any) *actionabi.Error {
 	return actionabi.Errorf(actionabi.InvalidSettings, format, args...)
-}
-
-func resultBeforeStart(failure *actionabi.Error) host.Result {
-	return host.Result{
-		AgentResult:      host.AgentResult{Message: failure.Message, Actions: []host.ActionRecord{}},
-		StructuredOutput: []byte("{}"),
-		Files:            []string{},
-		StopReason:       host.StopError,
-		Error:            failure,
-	}
 }

@@ -15,10 +15,15 @@ import (
 
 var chatProviders = []string{"chat", "ollama", "openrouter"}
 
+// providerName is what comes before a model's slash, or all of it.
+func providerName(model string) string {
+	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(model)), "/")
+	return name
+}
+
 // vendorOf names the vendor that a model, or a provider's name, belongs to, if any.
 func vendorOf(model string) string {
-	name, _, _ := strings.Cut(strings.ToLower(model), "/")
-	if provider, known := vendors.New(name, "", "", os.Getenv); known {
+	if provider, known := vendors.New(providerName(model), "", "", os.Getenv); known {
 		return provider.Spec().Name
 	}
 	for _, provider := range vendors.FromEnvironment(os.Getenv) {

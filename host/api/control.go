@@ -1,0 +1,73 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/host"
+)
+
+// byHand are the actions of a person's mouse and keyboard.
+var byHand = []string{
+	"click", "mousemove", "mousedown", "mouseup", "scroll", "type", "press", "keydown", "keyup",
+	"goto", "go-back", "go-forward", "reload", "tab-select", "dialog-accept", "dialog-dismiss",
+}
+
+// hold is a person's control of a session. It lapses when it goes unused for as long as a session may.
+type hold struct {
+	*host.Control
+	lapse *time.Timer
+	done  func()
+}
+
+func (s *Server) controlRoutes() {
+	inSession(s, route{pattern: "POST /v1/sessions/{session}/control", name: "takeOver", summary: "Pause the session after its current action, and take its mouse and keyboard"},
+		func(request *http.Request, in *session, _ none) (SessionInfo, error) {
+			if in.describe().Controlled {
+				return SessionInfo{}, actionabi.Errorf(Conflict, "Someone has taken over already.").WithFix("Have them hand back, or do it with DELETE.")
+			}
+			done := in.use()
+			control, err := in.TakeOver(request.Context())
+			if err != nil {
+				done()
+				return SessionInfo{}, err
+			}
+			in.change(func() {
+				in.control, in.info.Controlled = &hold{control, time.AfterFunc(s.config.Idle, in.handBack), done}, true
+			})
+			in.announce("control", map[string]any{"held": true})
+			return in.describe(), nil
+		})
+	inSession(s, route{pattern: "DELETE /v1/sessions/{session}/control", name: "handBack", summary: "Let the session go on"},
+		func(_ *http.Request, in *session, _ none) (SessionInfo, error) {
+			in.handBack()
+			return in.describe(), nil
+		})
+	inSession(s, route{pattern: "POST /v1/sessions/{session}/control/{action}", name: "actByHand", summary: "Act as the person who has taken over. What is typed is kept out of events and logs"},
+		func(request *http.Request, in *session, args json.RawMessage) (reply Reply, err error) {
+			var held *hold
+			action := request.PathValue("action")
+			if in.change(func() { held = in.control }); held == nil {
+				return reply, actionabi.Errorf(Conflict, "Nobody has taken over this session.").WithFix("POST to its control first.")
+			}
+			if !slices.Contains(byHand, action) {
+				return reply, actionabi.Errorf(actionabi.UnknownAction, "%.60q is not done by hand.", action).WithFix("Use one of %v.", byHand)
+			}
+			held.lapse.Reset(s.config.Idle)
+			reply.Reply, _ = held.Do(request.Context(), action, args) // the reply holds the error
+			return reply, nil
+		})
+}
+
+func (in *session) handBack() {
+	var held *hold
+	if in.change(func() { held, in.control, in.info.Controlled = in.control, nil, false }); held != nil {
+		held.lapse.Stop()
+		in.announce("control", map[string]any{"held": false})
+		held.Release()
+		held.done()
+	}
+}
