@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/host"
@@ -55,6 +56,12 @@ func (s *Server) controlRoutes() {
 			}
 			if !slices.Contains(byHand, action) {
 				return reply, actionabi.Errorf(actionabi.UnknownAction, "%.60q is not done by hand.", action).WithFix("Use one of %v.", byHand)
+			}
+			// A key that is a character would spell a password out in the logs.
+			var pressed struct{ Key string }
+			if _ = json.Unmarshal(args, &pressed); action == "press" && utf8.RuneCountInString(pressed.Key) == 1 {
+				action = "type"
+				args, _ = json.Marshal(map[string]string{"value": pressed.Key})
 			}
 			held.lapse.Reset(s.config.Idle)
 			reply.Reply, _ = held.Do(request.Context(), action, args) // the reply holds the error

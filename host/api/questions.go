@@ -72,7 +72,8 @@ func (w *waiting[Question, Answer]) take(id string) (taken *pending[Question, An
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if at := slices.IndexFunc(w.open, func(each *pending[Question, Answer]) bool { return each.id == id }); at >= 0 {
-		taken, w.open = w.open[at], slices.Delete(w.open, at, at+1)
+		taken = w.open[at]
+		w.open = slices.Delete(w.open, at, at+1)
 	}
 	return taken
 }

@@ -26,9 +26,12 @@ const (
 
 // TaskRequest is a task, and where and with what it runs.
 type TaskRequest struct {
-	host.Task
+	TaskFields
 	TaskSetting
 }
+
+// TaskFields is embedded under this name, since its own would hide its field Task.
+type TaskFields = host.Task
 
 // TaskSetting is what a request has besides the task's own fields.
 type TaskSetting struct {
@@ -52,7 +55,7 @@ func (r *TaskRequest) UnmarshalJSON(data []byte) error {
 	}
 	setting, _ := json.Marshal(own) // it was JSON a moment ago
 	task, _ := json.Marshal(fields)
-	return errors.Join(decodeStrictly(setting, &r.TaskSetting), json.Unmarshal(task, &r.Task))
+	return errors.Join(decodeStrictly(setting, &r.TaskSetting), json.Unmarshal(task, &r.TaskFields))
 }
 
 // TaskInfo is a task's state and, once it has ended, its result.
@@ -159,7 +162,7 @@ func (s *Server) task(id string) (*task, error) {
 
 // startTask refuses a task that could not start, so that it gets no id.
 func (s *Server) startTask(request TaskRequest) (_ *task, err error) {
-	job, owned := request.Task, request.Session == ""
+	job, owned := request.TaskFields, request.Session == ""
 	if request.FlowText != "" {
 		if job.Flow, err = flow.Parse("the flow", []byte(request.FlowText)); err != nil {
 			return nil, err
