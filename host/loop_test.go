@@ -121,7 +121,7 @@ func TestARunAndItsResult(t *testing.T) {
 	click := `{"type":"click","params":{"target":"Go"},"result":{"success":true,"message":"Clicked button \"Go\" [ref=e1].","url":"/start"}},`
 	want := `{"agentResult":{"success":true,"completed":true,"message":"All done","actions":[{"type":"goto","params":{"url":"/start"},"result":{"success":true,"url":"/start"}},` +
 		click + click + `{"type":"done","params":{"message":"All done","success":true},"result":{"success":true,"message":"All done"}}]},"structuredOutput":{},"files":[],"stopReason":"done",` +
-		`"usage":{"inputTokens":400,"cachedInputTokens":0,"outputTokens":20,"reasoningTokens":0,"steps":2,"modelMs":0,"elapsedMs":0}}`
+		`"usage":{"inputTokens":400,"cachedInputTokens":0,"outputTokens":20,"reasoningTokens":0,"steps":2,"modelCalls":2,"modelMs":0,"elapsedMs":0}}`
 	if got := strings.ReplaceAll(string(encoded), r.site.URL, ""); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -236,7 +236,7 @@ func TestALongHistoryStartsAfreshFromASummary(t *testing.T) {
 		}
 		return calls(clickGo), nil
 	}).run(t.Context(), counter, host.Task{ContextTokens: 500}, host.StopDone)
-	for index, count := range map[int]string{4: "]: 3", 7: "]: 5"} {
+	for index, count := range map[int]string{4: "text: 3", 7: "text: 5"} {
 		fresh := r.requests[index].Messages
 		if text := fresh[0].Text; len(fresh) != 1 || !strings.Contains(text, "Task: Do it") || !strings.Contains(text, "The code is 77.") || !strings.Contains(text, count) {
 			t.Errorf("request %d has %d messages, from:\n%s", index+1, len(fresh), text)

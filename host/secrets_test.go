@@ -46,7 +46,7 @@ func TestASecretThatAPageEchoesAppearsNowhere(t *testing.T) {
 			site, log := testsite.Start(t), filepath.Join(t.TempDir(), "audit.jsonl")
 			m := &model{t: t, script: inTurn(
 				calls(`fill {"target": "Key", "value": "%pass%"}`, clickGo), calls("dialog-accept"), calls("snapshot", "text", "tab-list", `find {"text": "key"}`),
-				calls(`extract {"selector": "#o *, input", "fields": {"text": "", "value": "@value", "link": "@href"}}`), calls(`click {"target": "p"}`), calls("reload", succeed))}
+				calls(`extract {"selector": "#o *, input", "fields": {"text": "", "value": "@value", "link": "@href"}}`), calls(`click {"target": "p"}`), calls("reload"), calls(succeed))}
 			var told bytes.Buffer
 			watcher := policy{actionabi.AboutAction, func(question actionabi.Question) (actionabi.Answer, error) {
 				return actionabi.Answer{Verdict: actionabi.Allow}, json.NewEncoder(&told).Encode(question)

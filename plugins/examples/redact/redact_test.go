@@ -93,6 +93,12 @@ func TestTheModelSeesNoSecret(t *testing.T) {
 	}
 	for index, result := range redacted {
 		name := steps[index].Name
+		if len(result.Images) > 0 {
+			t.Errorf("%s sent an image", name)
+		}
+		if name == "screenshot" {
+			continue // it has no text of the page's
+		}
 		if !strings.Contains(plain[index].Text, "4444") || !strings.Contains(plain[index].Text, "lovelace") {
 			t.Errorf("%s shows no secret even without the policy:\n%s", name, plain[index].Text)
 		}
@@ -101,9 +107,6 @@ func TestTheModelSeesNoSecret(t *testing.T) {
 		}
 		if (result.Error == nil) != (plain[index].Error == nil) || (result.Data == nil) != (plain[index].Data == nil) {
 			t.Errorf("%s lost its data or changed its outcome: %+v", name, result)
-		}
-		if len(result.Images) > 0 {
-			t.Errorf("%s sent an image", name)
 		}
 	}
 	for _, kept := range []string{"402-1234567-1234567", "12/28", "[ref=e"} {
