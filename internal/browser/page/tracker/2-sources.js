@@ -114,7 +114,8 @@ function beginTimer(callback, delay, repeats) {
 wrapScheduler('setTimeout', ['clearTimeout', 'clearInterval'], (callback, delay) => beginTimer(callback, delay, false));
 wrapScheduler('setInterval', ['clearTimeout', 'clearInterval'], (callback, delay) => beginTimer(callback, delay, true));
 wrapScheduler('requestAnimationFrame', ['cancelAnimationFrame'], () => begin('an animation frame', { patience: RENDERING_PATIENCE }));
-wrapScheduler('requestIdleCallback', ['cancelIdleCallback'], () => begin('an idle callback', { patience: RENDERING_PATIENCE }));
+const IDLE_CALLBACK = 'an idle callback';
+wrapScheduler('requestIdleCallback', ['cancelIdleCallback'], () => begin(IDLE_CALLBACK, { patience: RENDERING_PATIENCE }));
 
 /** @param {string} method @param {unknown} url @param {unknown} body @param {number} [patience] */
 function beginRequest(method, url, body, patience) {

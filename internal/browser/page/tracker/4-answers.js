@@ -24,6 +24,9 @@ listen.call(window, 'bridle:ask', (event) => {
     enterNewChain();
     beginFrame();
   }
-  const detail = JSON.stringify(pendingLabels(since).slice(0, 20));
+  const labels = pendingLabels(since);
+  // After an input that draws nothing, Chromium may start no idle period until its next frame.
+  if (labels.includes(IDLE_CALLBACK)) nativeFrame(() => {});
+  const detail = JSON.stringify(labels.slice(0, 20));
   dispatchEvent(new CustomEvent('bridle:answer', { detail }));
 });
