@@ -1,11 +1,13 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions/steps"
@@ -22,11 +24,13 @@ const (
 )
 
 var (
-	announcement = regexp.MustCompile(`(?m)^\s*- (?:status|alert)\b[^:\n]*:\s*(?:- [^:\n]*: )?"?(.+)$`)
-	mainHeading  = regexp.MustCompile(`(?m)^\s*- heading "(.+?)" .*\[level=1\]`)
-	// opening is a sentence up to where its particulars begin.
-	opening = regexp.MustCompile(`^\pL[\pL ’'-]*\pL`)
-	figure  = regexp.MustCompile(`[\pL\pN-]*\pN(?:[.,:/-]?[\pL\pN])*`)
+	announcement = regexp.MustCompile(`(?m)^\s*- (status|alert)\b[^:\n]*:\s*(?:- [^:\n]*: )?"?(.+)$`)
+	mainHeading  = regexp.MustCompile(`(?m)^\s*- (heading) "(.+?)" .*\[level=1\]`)
+	clauseEnd    = regexp.MustCompile(`[.,:;!?]["\s]`)
+	// particulars are the words that differ from one run to the next, and what stands between words.
+	particulars = regexp.MustCompile(`\S*[^\pL\pM\s’'.,!?"-]\S*|[.,!?"]`)
+	longWord    = regexp.MustCompile(`\pL{4,}|[^\x00-\x7f\PL]{2,}`)
+	figure      = regexp.MustCompile(`[\pL\pN-]*\pN(?:[.,:/-]?[\pL\pN])*`)
 )
 
 // addEnding closes the steps of a run that a model has ended with a message.
@@ -34,11 +38,11 @@ func (rec *recorder) addEnding(ctx context.Context, message string) {
 	add := func(action string, positional string, args map[string]any) {
 		rec.steps = append(rec.steps, flow.Step{Action: action, Args: args, Positional: []string{positional}})
 	}
-	if words := rec.confirmation(ctx); words != "" {
-		add(steps.Expect, "text", map[string]any{"text": rec.withVariables(words)})
+	for _, args := range rec.confirmation(ctx) {
+		add(steps.Expect, "text", args)
 	}
 	if rec.task.Condition != "" {
-		add(steps.Assert, "assertion", map[string]any{"assertion": rec.task.Condition})
+		add(steps.Assert, "assertion", map[string]any{"assertion": nameWords(rec.task.Condition, rec.passwords)})
 	}
 	if answerschema.Given(rec.task.OutputSchema) {
 		add(steps.Query, "demand", map[string]any{"demand": "What this task asks for: " + rec.header().Task, "schema": rec.task.OutputSchema})
@@ -60,38 +64,52 @@ func (rec *recorder) addEnding(ctx context.Context, message string) {
 	}
 }
 
-// confirmation is how the page's response to the last change began, if that is still there.
-func (rec *recorder) confirmation(ctx context.Context) string {
-	page := rec.lastChange.Page
-	if page == nil {
-		return ""
-	}
+// confirmation is the arguments of checks that the page responds to the last change as it has now.
+func (rec *recorder) confirmation(ctx context.Context) (checks []map[string]any) {
+	page := cmp.Or(rec.lastChange.Page, &actionabi.PageState{})
 	news, _, _ := strings.Cut(page.Snapshot+page.Changes, "\nRemoved:")
 	found := announcement.FindStringSubmatch(news)
 	if found == nil && rec.submitted() {
 		found = mainHeading.FindStringSubmatch(news)
 	}
 	if found == nil {
-		return ""
+		return nil
 	}
-	words := opening.FindString(found[1])
-	if text, err := rec.session.window.Text(ctx, nil); err != nil || !strings.Contains(strings.Join(strings.Fields(text), " "), words) {
-		return ""
+	window, role := rec.session.window, found[1]
+	whole, _ := window.Text(ctx, nil) // what cannot be read is not checked
+	whole = strings.Join(strings.Fields(whole), " ")
+	// "Order 12 placed" and "Order 12 failed" differ only after the number.
+	for _, words := range particulars.Split(clauseEnd.Split(found[2], 2)[0], -1) {
+		words = strings.Trim(words, " -")
+		first, _ := utf8.DecodeRuneInString(words)
+		isName := checks != nil && unicode.IsUpper(first)
+		if words == "" || isName || !strings.Contains(whole, words) {
+			continue
+		}
+		check := map[string]any{"text": rec.withVariables(words)}
+		// "Saved" is no news on a page that has a link to "Saved items".
+		if strings.Count(whole, words) > 1 {
+			target := strings.Replace(role, "heading", "css=h1", 1)
+			if _, err := window.Resolve(ctx, "target", target); err == nil {
+				check["target"] = target
+			}
+		}
+		checks = append(checks, check)
 	}
-	return words
+	return checks
 }
 
 // sourcesOf finds where the page shows what a message tells: its figures or, if the page has
 // none of those, its words. What the task already said is no news.
 func (rec *recorder) sourcesOf(ctx context.Context, message string) []*actionabi.Element {
-	message, task := strings.ToLower(message), strings.ToLower(rec.task.Task)
-	look := func(facts []string, shortest, most int) []*actionabi.Element {
-		facts = slices.DeleteFunc(facts, func(fact string) bool { return len(fact) < shortest || strings.Contains(task, fact) })
-		elements, _ := rec.session.window.Showing(ctx, append([]string{}, facts[:min(len(facts), mostFacts)]...), most) // without them the flow has no answer
+	look := func(factsOf func(string) []string, most int) []*actionabi.Element {
+		known := factsOf(strings.ToLower(rec.task.Task))
+		facts := slices.DeleteFunc(factsOf(strings.ToLower(message)), func(fact string) bool { return slices.Contains(known, fact) })
+		elements, _ := rec.session.window.Showing(ctx, append([]string{}, facts[:min(len(facts), mostFacts)]...), most, rec.hint()+"\n"+message) // without them the flow has no answer
 		return elements
 	}
-	if elements := look(figure.FindAllString(message, -1), 1, mostAnswers); elements != nil {
+	if elements := look(func(text string) []string { return figure.FindAllString(text, -1) }, mostAnswers); elements != nil {
 		return elements
 	}
-	return look(strings.FieldsFunc(message, func(character rune) bool { return !unicode.IsLetter(character) }), 4, 1)
+	return look(func(text string) []string { return longWord.FindAllString(text, -1) }, 1)
 }

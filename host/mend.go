@@ -31,7 +31,7 @@ func (r *run) mend(ctx context.Context, call actionabi.ToolCall, failed actionab
 		return slices.Contains([]actionabi.ErrorType{actionabi.TargetCovered, actionabi.TargetHidden, actionabi.TargetDisabled}, err.Type)
 	}
 	// An added action that has begun may have done a part of its work.
-	if !r.task.Mend || entry == nil || len(entry.spec.Targets) == 0 || (r.began && !entry.builtIn) || !(isLost(failed.Error) || isBarred(failed.Error)) {
+	if !r.task.Mend || entry == nil || call.Name == steps.Expect || len(entry.spec.Targets) == 0 || (r.began && !entry.builtIn) || !(isLost(failed.Error) || isBarred(failed.Error)) {
 		return failed
 	}
 	outer, own := s.recorder, newRecorder(s, r.task)
@@ -45,7 +45,7 @@ func (r *run) mend(ctx context.Context, call actionabi.ToolCall, failed actionab
 			reply = failed
 		}
 	}
-	// What a check or an answer reads is never brought about for it.
+	// What an answer reads is never brought about for it.
 	if reply.Error != nil && !entry.spec.ReadOnly && (isLost(reply.Error) || isBarred(reply.Error)) && (err == nil || actionabi.IsType(err, actionabi.TargetNotFound)) {
 		var child Result
 		child, err = r.inner().pursue(ctx, brief+mendGoal, false)
@@ -72,8 +72,9 @@ func (r *run) mend(ctx context.Context, call actionabi.ToolCall, failed actionab
 func (r *run) briefOn(number int, failure *actionabi.Error) string {
 	lines := []string{"A recorded flow is being replayed. Its task: " + cmp.Or(r.task.Task, "(not given)"), "Its steps around the one that failed:"}
 	for at := max(1, number-3); at <= min(r.flow.Len(), number+3); at++ {
-		text, _ := r.flow.Describe(at)
+		text := r.flow.Outline(at)
 		if at == number {
+			text, _ = r.flow.Describe(at)
 			text += "   <- failed"
 		}
 		lines = append(lines, fmt.Sprintf("%d. %.500s", at, text))

@@ -37,6 +37,11 @@ func (d dispatcher) Fence(reply actionabi.Reply) string { return d.session.Fence
 // LocateCache implements [steps.Session].
 func (d dispatcher) LocateCache() *locatecache.Cache { return d.session.locateCache.Load() }
 
+// MayKeep implements [steps.Session].
+func (d dispatcher) MayKeep(ctx context.Context, text string) bool {
+	return d.session.mayKeep(ctx, text)
+}
+
 // Pursue implements [steps.Session].
 func (d dispatcher) Pursue(ctx context.Context, goal string) (string, error) {
 	result, err := d.pursue(ctx, goal, d.unrecorded)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions/steps"
@@ -106,8 +108,7 @@ var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 // address is a lasting target, with variables where it has their values.
 func (rec *recorder) address(ctx context.Context, element *actionabi.Element, reading bool) (string, error) {
 	s := rec.session
-	hint := rec.task.Task + "\n" + strings.Join(slices.Collect(maps.Values(rec.task.Variables)), "\n")
-	target, err := s.window.Address(ctx, element, browser.Purpose{Reading: reading, Hint: hint})
+	target, err := s.window.Address(ctx, element, browser.Purpose{Reading: reading, Hint: rec.hint(), Variables: slices.Collect(maps.Values(rec.task.Variables))})
 	target = quotedText.ReplaceAllStringFunc(target, func(quoted string) string {
 		var text string
 		if json.Unmarshal([]byte(quoted), &text) != nil {
@@ -115,15 +116,20 @@ func (rec *recorder) address(ctx context.Context, element *actionabi.Element, re
 		}
 		return browser.Quote(rec.withVariables(text))
 	})
-	if err == nil && !rec.mayShow(ctx, target) {
+	if err == nil && !s.mayKeep(ctx, target) {
 		return "", actionabi.Errorf(actionabi.Denied, "An output policy hides the text that names the element %s.", element.Ref).WithFix("Pass that text as a variable.")
 	}
 	return target, err
 }
 
-// mayShow reports whether the output policies leave a page's text as it is.
-func (rec *recorder) mayShow(ctx context.Context, text string) bool {
-	return rec.session.screen(ctx, "record", actionabi.Reply{Outcome: actionabi.Outcome{Text: text}}).Text == text
+// hint is the task, with what its variables stand for.
+func (rec *recorder) hint() string {
+	return rec.task.Task + "\n" + strings.Join(slices.Collect(maps.Values(rec.task.Variables)), "\n")
+}
+
+// mayKeep reports whether a page's text holds no secret, and the output policies leave it as it is.
+func (s *Session) mayKeep(ctx context.Context, text string) bool {
+	return s.screen(ctx, "record", actionabi.Reply{Outcome: actionabi.Outcome{Text: text}}).Text == text
 }
 
 // onSameSite keeps a flow on whichever server it is replayed on.
@@ -151,20 +157,36 @@ func (rec *recorder) withVariables(text string) string {
 	if named := rec.asVariable(text); named != text {
 		return named
 	}
-	for _, name := range slices.Sorted(maps.Keys(rec.task.Variables)) {
-		if value := rec.task.Variables[name]; len(value) >= 3 && !strings.Contains(text, "%") {
-			text = replaceWords(text, value, "%"+name+"%")
-		}
-	}
-	return text
+	names := maps.Clone(rec.task.Variables)
+	maps.DeleteFunc(names, func(_, value string) bool { return len(value) < 3 })
+	return nameWords(text, names)
 }
 
-func replaceWords(text, words, with string) string {
-	pattern, err := regexp.Compile(`(^|[^\pL\pN])` + regexp.QuoteMeta(words) + `($|[^\pL\pN])`)
-	if err != nil {
-		return strings.ReplaceAll(text, words, with)
+var placeholder = regexp.MustCompile(`^%[\w:-]+%`)
+
+// nameWords puts %name% wherever its value stands as whole words, the longest value first.
+func nameWords(text string, values map[string]string) string {
+	names := slices.SortedFunc(maps.Keys(values), func(one, other string) int {
+		return cmp.Or(len(values[other])-len(values[one]), strings.Compare(one, other))
+	})
+	inWord := func(character rune, _ int) bool { return unicode.IsLetter(character) || unicode.IsNumber(character) }
+	var named strings.Builder
+	for at := 0; at < len(text); {
+		rest := text[at:]
+		found := slices.IndexFunc(names, func(name string) bool {
+			after, begins := strings.CutPrefix(rest, values[name])
+			return begins && !inWord(utf8.DecodeLastRuneInString(text[:at])) && !inWord(utf8.DecodeRuneInString(after))
+		})
+		length := max(1, len(placeholder.FindString(rest)))
+		if found < 0 {
+			named.WriteString(rest[:length])
+		} else {
+			length = len(values[names[found]])
+			named.WriteString("%" + names[found] + "%")
+		}
+		at += length
 	}
-	return pattern.ReplaceAllString(text, "${1}"+with+"${2}")
+	return named.String()
 }
 
 // namePassword keeps a password out of a file that people commit.
@@ -188,9 +210,7 @@ func (rec *recorder) header() flow.Header {
 	for _, step := range rec.steps {
 		written += step.String()
 	}
-	for name, value := range rec.passwords {
-		header.Task, header.Variables = replaceWords(header.Task, value, "%"+name+"%"), append(header.Variables, name)
-	}
+	header.Task, header.Variables = nameWords(header.Task, rec.passwords), slices.Collect(maps.Keys(rec.passwords))
 	for name := range rec.task.Variables {
 		if strings.Contains(written, "%"+name+"%") {
 			header.Variables = append(header.Variables, name)

@@ -217,6 +217,18 @@ func TestAModelTakesOverOneStep(t *testing.T) {
 	}
 }
 
+func TestMendingIsNotShownOtherValuesAndLeavesChecksAlone(t *testing.T) {
+	v, m := withAside(t, func(request actionabi.ModelRequest) string {
+		return fmt.Sprintf(`%s {"target": "Enter"}`, request.Tools[0].Name)
+	}, `<input type=password aria-label=Key><button>Enter</button>`)
+	script := parseFlow(t, "version: 1\nsteps:\n- fill: [Key, sesame]\n- Fill: {target: Key, Value: sesame}\n- type: sesame\n- click: Go\n- expect: {target: status, text: Enter}\n")
+	_, err := v.session.Run(t.Context(), host.Task{Flow: script, Mend: true})
+	wantType(t, err, actionabi.TargetNotFound)
+	if len(m.asked) != 1 || strings.Contains(m.asked[0].Messages[0].Text, "sesame") {
+		t.Errorf("the model was asked %+v", m.asked)
+	}
+}
+
 // Each page is recorded with a click on the element marked id=it, and replayed on its second form.
 func TestRecordedTargetsFollowTheirElements(t *testing.T) {
 	const it, other = ` id=it onclick="hit('right')"`, ` onclick="hit('wrong')"`
@@ -229,23 +241,45 @@ func TestRecordedTargetsFollowTheirElements(t *testing.T) {
 	frame := func(title, mark string) string {
 		return `<iframe title=` + title + ` srcdoc="<button` + strings.NewReplacer(`"`, "&quot;", "hit", "top.eval('hit')").Replace(mark) + `>Go</button>"></iframe>`
 	}
+	tile := func(title, price, mark string) string {
+		return "<div" + mark + "><h3>" + title + "</h3><span>" + price + "</span></div>"
+	}
+	shadow := func(title, mark string) string {
+		return "<x-card><template shadowrootmode=open><b>" + title + "</b><button" + mark + ">Buy</button></template></x-card>"
+	}
+	long := strings.Repeat("A note. ", 15)
 	h := newHost(t)
 	for name, each := range map[string]struct {
 		before, after string
 		gone          bool
 	}{
-		"rows renumbered":     {"<table>" + row("1|Ada", it) + row("2|Bob", other), "<table>" + row("1|Bob", other) + row("2|Ada", it), false},
-		"rows by number":      {"<table>" + row("1042|$5", it) + row("1043|$6", other), "<table>" + row("1043|$5", other) + row("1042|$7", it), false},
-		"a state moves on":    {"<table>" + row("Due|Invoice 7", it) + row("Paid|Invoice 8", other), "<table>" + row("Paid|Invoice 7", other) + row("Due|Invoice 8", other), true},
-		"the only row":        {"<table>" + row("Ada", it), "<table>" + row("Bob", other), true},
-		"cards with no roles": {card("Tea", it) + card("Tea cosy", other), card("Tea cosy", other) + card("Tea", it), false},
-		"a card sold out":     {card("Tea", it) + card("Jam", other), card("Jam", other) + "<div><div><b>Tea</b></div>Sold out</div>", true},
-		"a price in a name":   {"<button" + it + ">Pay $42.00</button>", "<button" + it + ">Pay $1,050.10</button>", false},
-		"a number in a name":  {"<a href=#" + it + ">Invoice 7</a>", "<a href=#" + other + ">Invoice 8</a>", true},
-		"sections":            {"<nav><a href=#" + other + ">Help</a></nav><footer><a href=#" + it + ">Help</a></footer>", "<footer><a href=#" + it + ">Help</a></footer><nav><a href=#" + other + ">Help</a></nav>", false},
-		"frames":              {frame("One", other) + frame("Two", it), frame("Two", it) + frame("One", other), false},
-		"quotes and arrows":   {"<p" + it + `>Say "a" >> b / c</p>`, "<h2>New</h2><p" + it + `>Say "a" >> b / c</p>`, false},
-		"an icon":             {"<button data-testid=x" + it + "></button><button" + other + "></button>", "<button" + other + "></button><button data-testid=x" + it + "></button>", false},
+		"rows renumbered":       {"<table>" + row("1|Ada", it) + row("2|Bob", other), "<table>" + row("1|Bob", other) + row("2|Ada", it), false},
+		"rows by number":        {"<table>" + row("1042|$5", it) + row("1043|$6", other), "<table>" + row("1043|$5", other) + row("1042|$7", it), false},
+		"a state moves on":      {"<table>" + row("Due|Invoice 7", it) + row("Paid|Invoice 8", other), "<table>" + row("Paid|Invoice 7", other) + row("Due|Invoice 8", other), true},
+		"the only row":          {"<table>" + row("Ada", it), "<table>" + row("Bob", other), true},
+		"cards with no roles":   {card("Tea", it) + card("Tea cosy", other), card("Tea cosy", other) + card("Tea", it), false},
+		"a card sold out":       {card("Tea", it) + card("Jam", other), card("Jam", other) + "<div><div><b>Tea</b></div>Sold out</div>", true},
+		"a price in a name":     {"<button" + it + ">Pay $42.00</button>", "<button" + it + ">Pay $1,050.10</button>", false},
+		"a number in a name":    {"<a href=#" + it + ">Invoice 7</a>", "<a href=#" + other + ">Invoice 8</a>", true},
+		"sections":              {"<nav><a href=#" + other + ">Help</a></nav><footer><a href=#" + it + ">Help</a></footer>", "<footer><a href=#" + it + ">Help</a></footer><nav><a href=#" + other + ">Help</a></nav>", false},
+		"frames":                {frame("One", other) + frame("Two", it), frame("Two", it) + frame("One", other), false},
+		"quotes and arrows":     {"<p" + it + `>Say "a" >> b / c</p>`, "<h2>New</h2><p" + it + `>Say "a" >> b / c</p>`, false},
+		"a longer number":       {"<table>" + row("Due|Invoice 7", it), "<table>" + row("Due|Invoice 70", other), true},
+		"a div for a button":    {"<div" + it + "><span>Save</span></div>", "<div></div><div" + it + "><span>Save</span></div>", false},
+		"a tile":                {tile("Tea", "$5", it) + tile("Jam", "$5", other), tile("Jam", "$5", other) + tile("Tea", "$6", it), false},
+		"a row that is clicked": {"<table><tr" + it + "><td>Ada<td>$5<tr" + other + "><td>Bob<td>$5", "<table><tr" + other + "><td>Bob<td>$5<tr" + it + "><td>Ada<td>$6", false},
+		"one card has it":       {card("Tea", it) + "<div><div><b>Jam</b></div>Sold out</div>", "<div><div><b>Tea</b></div>Sold out</div>" + card("Jam", other), true},
+		"the only card":         {"<div class=product-card><b>Tea</b><button" + it + ">Buy</button></div>", "<div class=product-card><b>Jam</b><button" + other + ">Buy</button></div>", true},
+		"told by a price":       {card("Voucher $25", it) + card("Voucher $50", other), card("Voucher $50", other) + card("Voucher $25", it), false},
+		"told by a picture":     {card("<img alt=Tea>", it) + card("<img alt=Jam>", other), card("<img alt=Jam>", other) + card("<img alt=Tea>", it), false},
+		"told by a late cell":   {"<table>" + row("Due|EU|Post|Retail|Ada", it) + row("Due|EU|Post|Retail|Bob", other), "<table>" + row("Due|EU|Post|Retail|Bob", other) + row("Due|EU|Post|Retail|Ada", it), false},
+		"told by a long text":   {"<table>" + row(long+"Ada", it) + row(long+"Bob", other), "<table>" + row(long+"Bob", other) + row(long+"Ada", it), false},
+		"the only entry":        {"<ul><li>Ada <a href=#" + it + ">Edit</a></ul>", "<ul><li>Bob <a href=#" + other + ">Edit</a></ul>", true},
+		"a shadow root":         {shadow("Tea", it) + shadow("Jam", other), shadow("Jam", other) + shadow("Tea", it), false},
+		"told by a field":       {"<table>" + row("<input value=Ada>", it) + row("<input value=Bob>", other), "<table>" + row("<input value=Bob>", other) + row("<input value=Ada>", it), false},
+		"told by a label":       {"<table>" + row("<label>Ada</label>", it) + row("<label>Bob</label>", other), "<table>" + row("<label>Bob</label>", other) + row("<label>Ada</label>", it), false},
+		"a long paragraph":      {"<p" + it + ">Ada. " + long + "<p" + other + ">Bob. " + long, "<p" + other + ">Bob. " + long + "<p" + it + ">Ada. " + long, false},
+		"an icon":               {"<button data-testid=x" + it + "></button><button" + other + "></button>", "<button" + other + "></button><button data-testid=x" + it + "></button>", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := visit(t, h)
@@ -268,13 +302,46 @@ func TestARecordedAnswerIsReadAfresh(t *testing.T) {
 		`<dl><div><dt>Total</dt><dd>$%s</dd></div><div><dt>Tax</dt><dd>$4.00</dd></div></dl>`,
 		`<ul><li><h2>Mug</h2><b>$4.00</b><li><h2>Kettle</h2><b>$%s</b></ul>`,
 		`<span>$%s</span>`,
+		`<p>Was: $148.50</p><p>Now: $%s</p>`,
+		`<ul><li><h2>Mug</h2><b>$48.50</b><li><h2>Kettle</h2><b>$%s</b></ul>`,
+		`<div class=card><h2>Mug</h2><p>$4.00</p></div><div class=card><h2>Kettle</h2><p>$%s</p></div>`,
 	} {
-		r := newTrial(t, inTurn(calls(`done {"success": true, "message": "It costs $48.50."}`))).run(t.Context(), fmt.Sprintf(page, "48.50"), host.Task{Record: true}, host.StopDone)
+		r := newTrial(t, inTurn(calls(`done {"success": true, "message": "The kettle costs $48.50."}`))).run(t.Context(), fmt.Sprintf(page, "48.50"), host.Task{Record: true}, host.StopDone)
 		replayed, err := r.session.Run(t.Context(), host.Task{StartURL: r.site.Page("/later", fmt.Sprintf(page, "52.00")), Flow: parseFlow(t, r.result.Flow.Text)})
 		if got := replayed.AgentResult.Message; err != nil || !strings.Contains(got, "$52.00") || strings.Contains(got, "$4.00") {
 			t.Errorf("got %q and %v from\n%s", got, err, r.result.Flow.Text)
 		}
 	}
+}
+
+func TestARecordedCheckTellsSuccessFromFailure(t *testing.T) {
+	for _, each := range [][3]string{
+		{"Order #12 placed. Thanks, Ada!", "Order #13 placed. Thanks, Bob!", "Order #12 failed"},
+		{"3 items saved", "4 items saved", "3 items lost"},
+		{"Saved", "Saved", "It went wrong"},
+		{"Booked for 3 May", "Booked for 1 June", "Full"},
+	} {
+		page := func(says string) string {
+			return `<a href=#>Saved items</a><button onclick="o.textContent = '` + says + `'">Go</button><p id=o role=status></p>`
+		}
+		r := newTrial(t, inTurn(calls(clickGo), calls(succeed))).run(t.Context(), page(each[0]), host.Task{Record: true}, host.StopDone)
+		for index, says := range each[1:] {
+			_, err := r.session.Run(t.Context(), host.Task{StartURL: r.site.Page(fmt.Sprint("/later", index), page(says)), Flow: parseFlow(t, r.result.Flow.Text)})
+			if (index == 0 && err != nil) || (index == 1 && !actionabi.IsType(err, actionabi.AssertionFailed)) {
+				t.Errorf("%q gave %v from\n%s", says, err, r.result.Flow.Text)
+			}
+		}
+	}
+}
+
+func TestARecordedTargetFollowsItsVariables(t *testing.T) {
+	v := visit(t, newHost(t))
+	page := v.site.Page("/shop", `<a href=# id=tea onclick="hit('tea')"><h3>Tea</h3> $5</a><a href=# onclick="hit('jam')"><h3>Jam</h3> $6</a>
+		<button id=ada onclick="hit('ada')">Call Ada Byron</button><button onclick="hit('bob')">Call Bob Kahn</button>`)
+	recording, _ := v.session.Run(t.Context(), host.Task{StartURL: page, Record: true, Flow: parseFlow(t, "version: 1\nsteps: [click: '#tea', click: '#ada']"),
+		Variables: map[string]string{"product": "Tea", "first": "Ada", "last": "Byron", "other": "first"}})
+	v.ok(v.session.Run(t.Context(), host.Task{Flow: parseFlow(t, recording.Flow.Text), Variables: map[string]string{"product": "Jam", "first": "Bob", "last": "Kahn"}}))
+	v.got("tea", "ada", "jam", "bob")
 }
 
 // BenchmarkReplay fails unless every replay makes its own order with no model.

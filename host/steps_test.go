@@ -157,6 +157,18 @@ func TestTheCacheIsCheckedAsAFlowsTargetsAre(t *testing.T) {
 	}
 }
 
+func TestTheCacheKeepsNoSecretAndNoPosition(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache.yaml")
+	v, _ := withAside(t, byQuotedName, `<button>Go</button><button>Go</button><button onclick="history.pushState(0, '', '/reset/swordfish-1')">Stop</button>`, host.WithSecrets(host.Secret{Name: "word", Value: "swordfish-1"}))
+	v.ok(nil, v.session.UseLocateCache(path, false))
+	v.ok(v.session.Tap(t.Context(), "the 'Go' button", plainly))
+	v.ok(v.session.Tap(t.Context(), "the 'Stop' button", plainly))
+	v.ok(v.session.Tap(t.Context(), "the 'Stop' button", plainly))
+	if kept := readFile(t, path); strings.Count(kept, "target:") != 1 {
+		t.Errorf("the cache is\n%s", kept)
+	}
+}
+
 func TestAQueryReadsAWholeLongPage(t *testing.T) {
 	var page strings.Builder
 	for row := range 9000 {

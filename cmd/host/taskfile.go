@@ -33,7 +33,8 @@ type taskFile struct {
 var (
 	keyFields = []string{"apikey", "browserbaseapikey", "browserbaseprojectid"}
 	// typedFields hold numbers, booleans or a schema. Every other value is the text that was written.
-	typedFields  = []string{"maxsteps", "maxseconds", "maxtokens", "contexttokens", "usesearch", "mend", "record", "outputschema"}
+	typedFields  = []string{"maxsteps", "maxseconds", "maxtokens", "contexttokens", "usesearch", "outputschema"}
+	escapes      = regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..)`)
 	fromVariable = regexp.MustCompile(`^\{\{\s*(\w+)\s*\}\}$`)
 )
 
@@ -51,6 +52,10 @@ func readDocument(what, path string) (*yaml.Node, error) {
 	case len(data) > largestTaskFile:
 		return nil, badUsage("The %s %s is over 1 MiB.", what, path).WithFix("Make it smaller.")
 	}
+	// JSON often has an emoji as two escapes, which YAML refuses.
+	if json.Valid(data) {
+		data = escapes.ReplaceAllFunc(data, joinPair)
+	}
 	var document yaml.Node
 	if err = decodeOnlyDocument(bytes.NewReader(data), &document); err == nil && len(document.Content) == 0 {
 		err = errors.New("it is empty")
@@ -64,6 +69,14 @@ func readDocument(what, path string) (*yaml.Node, error) {
 			WithFix(`Indent with spaces, and put quotes round a value that holds ": " or begins with a symbol, as "{{NAME}}" does.`)
 	}
 	return document.Content[0], nil
+}
+
+func joinPair(escape []byte) []byte {
+	var text string
+	if len(escape) == 2 || json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) != nil {
+		return escape
+	}
+	return []byte(text)
 }
 
 func readSchemaFile(path string) (json.RawMessage, error) {
@@ -107,6 +120,8 @@ func readTaskFile(path string) (file taskFile, err error) {
 		case seen[name]:
 			return refuse("%s is given twice", key)
 		case node.Tag == "!!null":
+		case name == "record" || name == "mend":
+			return file, badUsage("In %s, %s cannot be set.", path, key).WithFix("Give --%s on the command line.", name)
 		case slices.Contains(keyFields, name):
 			if file.keys[name], err = keyValue(key, &node); err != nil {
 				return file, err
@@ -164,8 +179,22 @@ func typedValue(node *yaml.Node) (value any) {
 	if text := strings.ToLower(strings.TrimSpace(node.Value)); node.Kind == yaml.ScalarNode && !strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
 		return json.RawMessage(text)
 	}
+	asInJSON(node, false)
 	_ = node.Decode(&value) // readDocument has tried it
 	return value
+}
+
+// asInJSON makes text of what is text in a JSON Schema: keys, dates, and the type null.
+func asInJSON(node *yaml.Node, isText bool) {
+	if node.Kind == yaml.ScalarNode && (isText || node.Tag == "!!timestamp") && node.Tag != "!!merge" {
+		node.Tag = "!!str"
+	}
+	for at, child := range node.Content {
+		if node.Kind == yaml.MappingNode {
+			isText = at%2 == 0 || (node.Content[at-1].Value == "type" && child.Kind != yaml.MappingNode)
+		}
+		asInJSON(child, isText)
+	}
 }
 
 // textValue keeps each scalar as it was written, so that a postcode of 01234 stays one.

@@ -44,11 +44,23 @@ func TestTaskFiles(t *testing.T) {
 		}
 	}
 	for text, words := range map[string]string{
-		"": "empty", "task: a\nmaxStep: 3": "maxStep", "task: a\nTASK: b": "twice", "maxSteps: many": "maxSteps", "apiKey: {{KEY}}": "quotes", "- task: a": "mapping",
+		"": "empty", "task: a\nmaxStep: 3": "maxStep", "task: a\nTASK: b": "twice", "maxSteps: many": "maxSteps", "apiKey: {{KEY}}": "quotes", "- task: a": "mapping", "task: a\nrecord: true": "--record",
 		"a: {inputs: {task: a}}\nb: {inputs: {task: b}}": "2 stagehand_agent blocks",
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%q gave %v, want %q", text, err, words)
+		}
+	}
+}
+
+func TestASchemaFileMeansWhatItsJSONWould(t *testing.T) {
+	const want = `{"properties":{"2024":{"enum":["2024-01-31",null,"😀"],"maxLength":10,"type":["string","null"]}}}`
+	for _, text := range []string{
+		"properties:\n  2024: {type: [string, null], maxLength: 10, enum: [2024-01-31, null, 😀]}",
+		strings.Replace(want, "😀", `\ud83d\ude00`, 1),
+	} {
+		if got, err := readSchemaFile(writeFile(t, filepath.Join(t.TempDir(), "schema"), text)); string(got) != want {
+			t.Errorf("%s gave %s, %v", text, got, err)
 		}
 	}
 }

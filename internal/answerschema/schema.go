@@ -46,8 +46,15 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 	if err := json.Unmarshal(raw, &schema); err != nil || !strings.HasPrefix(strings.TrimSpace(string(raw)), "{") {
 		return invalid("The schema is not a JSON Schema object: %.200v.", err)
 	}
-	// An example of the answer is valid as a schema, and would let anything pass.
-	if len(schema.Extra) > 0 && schema.Type == "" && schema.Types == nil && schema.Properties == nil && schema.Ref == "" && schema.AnyOf == nil && schema.OneOf == nil && schema.AllOf == nil && schema.Enum == nil {
+	// Without a type, properties and items would say nothing of an answer that is a string.
+	switch {
+	case schema.Type != "" || schema.Types != nil:
+	case schema.Properties != nil || schema.Required != nil:
+		schema.Type = "object"
+	case schema.Items != nil:
+		schema.Type = "array"
+	case schema.Ref == "" && schema.AnyOf == nil && schema.OneOf == nil && schema.AllOf == nil && schema.Enum == nil && schema.Const == nil:
+		// An example of the answer is valid as a schema, and would let anything pass.
 		return invalid("The schema has no type, so anything would fit it.")
 	}
 	resolved, err := schema.Resolve(nil)
@@ -140,7 +147,11 @@ func checkTypes(schema *jsonschema.Schema) error {
 			return fmt.Errorf("the type %q is none of %s", name, strings.Join(known[1:], ", "))
 		}
 	}
-	for _, part := range append(slices.Collect(maps.Values(schema.Properties)), schema.Items) {
+	parts := slices.Concat(schema.AnyOf, schema.OneOf, schema.AllOf, schema.PrefixItems, []*jsonschema.Schema{schema.Items, schema.AdditionalProperties})
+	for _, named := range []map[string]*jsonschema.Schema{schema.Properties, schema.Defs, schema.Definitions} {
+		parts = slices.AppendSeq(parts, maps.Values(named))
+	}
+	for _, part := range parts {
 		if err := checkTypes(part); err != nil {
 			return err
 		}

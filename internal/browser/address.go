@@ -19,6 +19,10 @@ type Purpose struct {
 	Reading bool
 	// Hint is the task. Words of it that a row holds are the best name for that row.
 	Hint string
+	// Variables are values that must stay whole in the target, so that names can take their place.
+	Variables []string
+	// exact rules out something within it that would do as well.
+	exact bool
 }
 
 // Address returns a target that names an element now, and will on a later visit to the page.
@@ -27,6 +31,7 @@ func (w *Window) Address(ctx context.Context, element *actionabi.Element, purpos
 	if err != nil {
 		return "", err
 	}
+	purpose.exact = element.Point != nil
 	target, err := d.address(ctx, ref, purpose)
 	if err != nil || element.Point == nil || purpose.Reading {
 		return target, err
@@ -54,7 +59,7 @@ func (d *document) address(ctx context.Context, ref string, purpose Purpose) (st
 	}
 	err := d.openClosedRoots(ctx)
 	if err == nil {
-		err = d.call(ctx, "lastingTarget", params{"ref": ref, "reading": purpose.Reading, "hint": purpose.Hint}, &found)
+		err = d.call(ctx, "lastingTarget", params{"ref": ref, "reading": purpose.Reading, "exact": purpose.exact, "hint": purpose.Hint, "variables": purpose.Variables}, &found)
 	}
 	if err != nil || (found == nil && purpose.Reading) {
 		return "", err
@@ -109,12 +114,13 @@ func Quote(text string) string {
 	return strings.TrimSpace(quoted.String())
 }
 
-// Showing returns the fewest elements of the page that show some facts, up to a number.
-func (w *Window) Showing(ctx context.Context, facts []string, most int) (elements []*actionabi.Element, err error) {
+// Showing returns the fewest elements of the page that show some facts, up to a number. Of
+// those that show the same, it prefers one whose row the hint mentions.
+func (w *Window) Showing(ctx context.Context, facts []string, most int, hint string) (elements []*actionabi.Element, err error) {
 	d, _, err := w.scopeOf(ctx, nil)
 	var found []described
 	if err == nil {
-		err = d.call(ctx, "showing", params{"facts": facts, "most": most}, &found)
+		err = d.call(ctx, "showing", params{"facts": facts, "most": most, "hint": hint}, &found)
 	}
 	for index := range found {
 		elements = append(elements, found[index].element())

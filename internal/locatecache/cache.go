@@ -5,6 +5,7 @@ package locatecache
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,7 +69,7 @@ func (c *Cache) read() error {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	switch err := decoder.Decode(&stored); {
-	case len(bytes.TrimSpace(data)) == 0:
+	case errors.Is(err, io.EOF):
 	case stored.Version > formatVersion:
 		return refuse("has version %d, which is newer than this bridle.", stored.Version).WithFix("Upgrade bridle.")
 	case err != nil:

@@ -16,7 +16,11 @@ const asBefore = "  # as before"
 // Memory is what one history has been shown. The zero value has been shown nothing.
 type Memory struct {
 	url, title string
-	parts      map[uint64]bool
+	// latest has the digest of the last part that was shown with each outline. An earlier one
+	// will not do: a price of $5, then $10, and then "as before" would be read as $10.
+	latest map[string]uint64
+	// changed are the addresses of pages that have changed since their snapshots, and may have changed back.
+	changed map[string]bool
 }
 
 var (
@@ -49,20 +53,22 @@ func (m *Memory) Shorten(action string, reply actionabi.Reply) *actionabi.PageSt
 	if !page.Navigated && !whole && page.URL == m.url && page.Title == m.title {
 		short.URL, short.Title = "", ""
 	}
-	if m.url, m.title = page.URL, page.Title; page.Snapshot == "" {
-		return &short
+	if m.latest == nil {
+		m.latest, m.changed = map[string]uint64{}, map[string]bool{}
 	}
-	if m.parts == nil {
-		m.parts = map[uint64]bool{}
+	if m.url, m.title = page.URL, page.Title; page.Snapshot == "" {
+		m.changed[page.URL] = m.changed[page.URL] || page.Changes != ""
+		return &short
 	}
 	var lines []string
 	top := parse(strings.Split(page.Snapshot, "\n"))
 	for _, part := range top {
 		part.digest()
-		lines = m.write(lines, part, "", whole)
+		lines = m.write(lines, part, "", whole || m.changed[page.URL])
 	}
+	delete(m.changed, page.URL)
 	for _, part := range top {
-		part.each(func(inner *node) { m.parts[inner.sum] = true })
+		part.each(func(inner *node) { m.latest[inner.outline()] = inner.sum })
 	}
 	if short.Snapshot = strings.Join(lines, "\n"); !whole {
 		short.Snapshot = structure.ReplaceAllString(paragraph.ReplaceAllString(short.Snapshot, "${1}text: "), "$1$2")
@@ -107,8 +113,8 @@ func (n *node) digest() {
 }
 
 func (m *Memory) write(lines []string, n *node, indent string, whole bool) []string {
-	known := !whole && m.parts[n.sum]
-	if known && (region.MatchString(n.line) || (item.MatchString(n.line) && slices.ContainsFunc(n.children, isHeading))) {
+	known := !whole && m.latest[n.outline()] == n.sum
+	if known && n.mayShrink() {
 		if kept, ok := n.controls(); ok {
 			lines = append(lines, indent+ownText.ReplaceAllString(n.line, "$1:")+asBefore)
 			for _, line := range kept {
@@ -125,6 +131,19 @@ func (m *Memory) write(lines []string, n *node, indent string, whole bool) []str
 		lines = m.write(lines, child, indent+"  ", whole)
 	}
 	return lines
+}
+
+func (n *node) mayShrink() bool {
+	return region.MatchString(n.line) || (item.MatchString(n.line) && slices.ContainsFunc(n.children, isHeading))
+}
+
+// outline is what would be left of a node, by which a model would know it again.
+func (n *node) outline() string {
+	var kept []string
+	if n.mayShrink() {
+		kept, _ = n.controls()
+	}
+	return passing.ReplaceAllString(ownText.ReplaceAllString(n.line, ":")+strings.Join(kept, "\n"), "")
 }
 
 func isHeading(n *node) bool { return strings.HasPrefix(n.line, "- heading ") }

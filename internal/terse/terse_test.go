@@ -49,3 +49,18 @@ func TestNothingIsLeftOutThatIsNewOrNeeded(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartThatHasChangedBackIsShownAgain(t *testing.T) {
+	for name, between := range map[string]actionabi.PageState{
+		"on another page": {URL: "/other", Snapshot: strings.Replace(cards, "$5", "$10", 1)},
+		"on its own page": {URL: "/cart", Changes: "Changed:\n- paragraph [ref=e4]: $10"},
+	} {
+		var memory terse.Memory
+		first := actionabi.Reply{Page: &actionabi.PageState{URL: "/cart", Snapshot: cards}}
+		memory.Shorten("goto", first)
+		memory.Shorten("click", actionabi.Reply{Page: &between})
+		if got := memory.Shorten("goto", first).Snapshot; !strings.Contains(got, "$5") {
+			t.Errorf("%s:\n%s", name, got)
+		}
+	}
+}

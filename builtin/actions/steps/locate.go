@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/browser"
@@ -61,14 +62,17 @@ func (u use) locate(ctx context.Context, args described) (Location, error) {
 	}
 	page := u.window.PageOf(nil)
 	cached := u.LocateCache().Get(page, args.Description)
-	seen := sighting{source: "cache"}
 	if cached != "" {
-		if known, err := u.window.Resolve(ctx, "target", cached); err == nil {
-			seen.element = known.Element
+		if known, err := u.window.Resolve(ctx, "target", cached); err == nil && known.Element != nil {
+			if found, err := u.place(ctx, sighting{element: known.Element, source: "cache"}); err == nil {
+				found.Lasting = cached
+				return found, nil
+			}
 		}
 	}
+	var seen sighting
 	var err error
-	if seen.element == nil && !args.Deep {
+	if !args.Deep {
 		seen, err = u.locateInSnapshot(ctx, args.Description)
 	}
 	if err == nil && seen.element == nil {
@@ -77,24 +81,33 @@ func (u use) locate(ctx context.Context, args described) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-
-	found := Location{Target: seen.element.Ref, Lasting: cached, Role: seen.element.Role, Source: seen.source}
-	if point := seen.element.Point; point != nil {
-		found.Point, found.Box, found.Target = *point, picture.Box{X: point.X, Y: point.Y}, pointTarget(*point)
-		if seen.box != nil {
-			found.Box = *seen.box
-		}
-	} else if found.Box, err = u.window.Show(ctx, seen.element); err == nil {
-		found.Point = found.Box.Centre()
-	}
-	if err != nil || seen.source == "cache" {
+	found, err := u.place(ctx, seen)
+	if err != nil {
 		return found, err
 	}
 	// An element that has no lasting target can still be acted on now.
-	if found.Lasting, _ = u.window.Address(ctx, seen.element, browser.Purpose{Hint: args.Description}); found.Lasting != "" && !seen.relative {
-		err = u.LocateCache().Put(page, args.Description, found.Lasting)
+	found.Lasting, _ = u.window.Address(ctx, seen.element, browser.Purpose{Hint: args.Description})
+	byPosition := seen.relative || strings.Contains(found.Lasting, " >> nth=")
+	if u.LocateCache() == nil || found.Lasting == "" || byPosition || !u.MayKeep(ctx, page.Path+"\n"+args.Description+"\n"+found.Lasting) {
+		return found, nil
 	}
-	return found, err
+	return found, u.LocateCache().Put(page, args.Description, found.Lasting)
+}
+
+// place brings what was seen into view.
+func (u use) place(ctx context.Context, seen sighting) (found Location, err error) {
+	found = Location{Target: seen.element.Ref, Role: seen.element.Role, Source: seen.source}
+	point := seen.element.Point
+	if point == nil {
+		found.Box, err = u.window.Show(ctx, seen.element)
+		found.Point = found.Box.Centre()
+		return found, err
+	}
+	found.Point, found.Box, found.Target = *point, picture.Box{X: point.X, Y: point.Y}, pointTarget(*point)
+	if seen.box != nil {
+		found.Box = *seen.box
+	}
+	return found, nil
 }
 
 func pointTarget(point actionabi.Point) string { return fmt.Sprintf("%g,%g", point.X, point.Y) }

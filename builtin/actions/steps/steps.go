@@ -42,6 +42,8 @@ type Session interface {
 	// Pursue runs the loop on a goal, and returns the model's account of it.
 	Pursue(ctx context.Context, goal string) (string, error)
 	LocateCache() *locatecache.Cache
+	// MayKeep reports whether a text holds no secret, and nothing that an output policy hides.
+	MayKeep(ctx context.Context, text string) bool
 }
 
 // Model is what a step must know of a model.

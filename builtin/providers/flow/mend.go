@@ -19,12 +19,31 @@ func (f *Flow) Equal(other *Flow) bool { return f.source == other.source }
 // Describe returns a step, numbered from 1, and the line that it is on.
 func (f *Flow) Describe(number int) (text string, line int) {
 	step := f.steps[number-1]
-	var args any
-	_ = step.arguments.Decode(&args) // it is only shown
-	if named, isMapping := args.(map[string]any); args == nil || (isMapping && len(named) == 0) {
-		return step.action, step.line
+	return step.with(step.decoded()), step.line
+}
+
+// Outline is a step without the text that it types, which may be a password.
+func (f *Flow) Outline(number int) string {
+	step := f.steps[number-1]
+	args := step.decoded()
+	if indexFold([]string{"fill", "type", "input", "dialog-accept"}, step.action) < 0 {
+		return step.with(args)
 	}
-	return strings.TrimSpace(encode(mapping(step.action, plain(args)))), step.line
+	named, _ := args.(map[string]any)
+	maps.DeleteFunc(named, func(name string, _ any) bool { return strings.EqualFold(name, "value") })
+	return step.with(named)
+}
+
+func (s step) decoded() (args any) {
+	_ = s.arguments.Decode(&args) // they are only shown
+	return args
+}
+
+func (s step) with(args any) string {
+	if named, isMapping := args.(map[string]any); args == nil || (isMapping && len(named) == 0) {
+		return s.action
+	}
+	return strings.TrimSpace(encode(mapping(s.action, plain(args))))
 }
 
 // Mended returns the flow's file with some steps, by their numbers, replaced. Every other

@@ -7,7 +7,11 @@ const AMOUNT = String.raw`\d+(?:[.,\s]\d+)*`;
 const FIGURES = new RegExp(String.raw`(?<=\p{Sc}\s?)${AMOUNT}|${AMOUNT}(?=\s?\p{Sc})|(?<=\()\d+(?=(?: items?)?\)$)`, 'gu');
 const PASSING = /\p{Sc}|\d:\d\d|^\d+\s|\b(?:ago|today|yesterday|just now)\b/iu;
 const TITLES = 'h1,h2,h3,h4,h5,h6,th,dt,legend,[role=heading],[role=rowheader]';
+const CARD_CLASS = /(?:^|[\s_-])(?:card|tile|item|product)(?:$|\s)/i;
 const LONGEST_KEY = 100;
+
+/** @typedef {(holder: Element, text: string) => boolean} LeftOut */
+/** @typedef {{text: string, step: Step, holder: Element, order: number, mentioned: boolean, titled: boolean, weak: boolean, rank: number}} Key */
 
 /** @param {string} text */
 const literally = (text) => text.replace(/[$()*+./?[\\\]^{|}]/g, '\\$&').replace(/["'>]/g, (mark) => `\\x${mark.charCodeAt(0).toString(16)}`);
@@ -26,125 +30,192 @@ const stepsByAttributes = (element, names) => names.flatMap((name) => {
   return value && value.length < LONGEST_KEY && hidden(value) === value ? [{ by: 'css', value: `${element.localName}[${name}=${JSON.stringify(value)}]` }] : [];
 });
 
+/** @param {Element} element */
+const statedRole = (element) => (['generic', 'none'].includes(roleOf(element)) ? '' : roleOf(element));
+
 /**
  * What an element is called, best first. One that has a name is never addressed without it.
  * @param {Element} element @param {boolean} reading whether its text is what may change @returns {Step[]}
  */
 function ownSteps(element, reading) {
   const control = controlOf(element);
-  const role = ['generic', 'none'].includes(roleOf(control)) ? '' : roleOf(control);
+  const role = statedRole(control);
   const { name, fromContent } = naming(control, roleOf(control), role !== 'row' && NAMED_BY_CONTENT.has(role));
-  if (name && !(reading && fromContent)) return role ? stepsByName(role, name) : [{ by: 'label', value: name }];
+  if (name && !(reading && fromContent)) {
+    const steps = role ? stepsByName(role, name) : [{ by: 'label', value: name }];
+    // A link that holds a title and a price is also known by the title.
+    return steps.length > 1 && fromContent ? steps.toSpliced(1, 0, ...keysOf(element, () => false, '').filter((key) => !key.weak).slice(0, 1).map((key) => key.step)) : steps;
+  }
   const text = VALUE_ROLES.has(role) || ITEM_ROLES.has(role) ? '' : fold(textOf(element));
   if (text && text.length <= LONGEST_KEY && !reading) return [{ by: 'text', value: text }];
   const caption = reading && /^\p{L}[\p{L} ]{2,40}(?::|(?= ?#?\p{Sc}?\d))/u.exec(text);
+  const opening = text && !reading && !element.querySelector('p,div,li,tr') ? [{ by: 'text-regex', value: `/^${literally(fold(element.textContent).slice(0, 60))}/` }] : [];
+  const byRoleAlone = [{ by: 'role', role, value: '' }];
+  const acting = !reading && !ITEM_ROLES.has(role);
   return [
-    ...['status', 'alert', 'main', 'dialog'].includes(role) || (role && !reading && !ITEM_ROLES.has(role)) ? [{ by: 'role', role, value: '' }] : [],
+    ...['status', 'alert', 'main', 'dialog'].includes(role) ? byRoleAlone : [],
     ...stepsByAttributes(element, ['data-testid', 'name']),
+    ...opening,
+    ...acting && role ? byRoleAlone : [],
+    ...element.matches('section') ? stepsByAttributes(element, ['id']) : [],
     ...caption ? [{ by: 'text-regex', value: `/^${literally(caption[0])}/` }] : [],
     ...element.matches('h1,canvas,video,svg') ? [{ by: 'css', value: element.localName }] : [],
-    ...reading || ITEM_ROLES.has(role) ? [] : stepsByAttributes(element, ['href', 'id', 'class']),
+    // An id with a number in it is counted out afresh on each visit.
+    ...acting ? stepsByAttributes(element, /\d/.test(element.id) ? ['href', 'class'] : ['href', 'id', 'class']) : [],
   ];
+}
+
+/** An element's own text, a picture's name or what a field was given, and the step that finds it so. @param {Element} holder @returns {[string, Step]} */
+function wordsOf(holder) {
+  const [filled] = holder instanceof HTMLInputElement && ['text', 'email'].includes(holder.type) ? stepsByAttributes(holder, ['value']) : [];
+  if (filled) return [holder.getAttribute('value') ?? '', filled];
+  const written = drawnChildren(holder).filter(isText).map((node) => fold(node.data)).find(Boolean);
+  const value = written ?? fold(holder.getAttribute('alt') ?? '');
+  return [value, { by: written ? 'text' : 'label', value }];
 }
 
 /**
  * The texts by which a row or card is known, best first: those that the task mentions, then
- * headings and links. `telling` ones need no second.
- * @param {Element} item @param {(holder: Element) => boolean} isLeftOut @param {string} hint
+ * headings and links. Weak ones, such as times and prices, may soon be another's.
+ * @param {Element} item @param {LeftOut} isLeftOut @param {string} hint @returns {Key[]}
  */
 function keysOf(item, isLeftOut, hint) {
   const keys = [];
+  const beside = fold((item.nextElementSibling ?? item.previousElementSibling)?.textContent.slice(0, 5000) ?? '');
   for (const holder of [item, ...allElements(item).slice(0, 300)]) {
-    const text = drawnChildren(holder).filter(isText).map((node) => fold(node.data)).find(Boolean);
-    const control = holder.closest('button,label,option,[role=button]');
-    if (!text || text.length > LONGEST_KEY || /\p{Sc}/u.test(text) || !isVisible(holder) || isLeftOut(holder) || (control && item.contains(control))) continue;
+    const [text, step] = wordsOf(holder);
+    // The words of a control are the same in every row, but for those beside a box to tick.
+    const control = holder.closest('button,option,[role=button],label:has(select,textarea,input:not([type=checkbox],[type=radio]))');
+    if (!text || text.length > 5 * LONGEST_KEY || !isVisible(holder) || isLeftOut(holder, text) || (control && item.contains(control))) continue;
     const mentioned = text.length > 2 && new RegExp(`(?<![\\p{L}\\d])${literally(text)}(?![\\p{L}\\d])`, 'iu').test(hint);
     const titled = item.contains(holder.closest(TITLES));
-    const weak = PASSING.test(text) || !/\p{L}{2}|\d{3}/u.test(text);
-    keys.push({ text, holder, telling: titled || mentioned, rank: -4 * Number(mentioned) - 2 * Number(titled) - Number(item.contains(holder.closest('a'))) + 8 * Number(weak && !mentioned) });
+    const weak = /\p{Sc}/u.test(text) || (!mentioned && (text.length > LONGEST_KEY || PASSING.test(text) || !/\p{L}{2}|\d{3}/u.test(text)));
+    const rank = 16 * Number(weak) - 8 * Number(mentioned) - 4 * Number(titled) + 2 * Number(beside.includes(text)) - Number(item.contains(holder.closest('a'))) + Number(step.by !== 'text');
+    keys.push({ text, step, holder, order: keys.length, mentioned, titled, weak, rank });
   }
   return keys.sort((one, other) => one.rank - other.rank).slice(0, 4);
 }
 
-/** Ways to name something that holds an element. @param {Element} outer @param {(holder: Element) => boolean} isLeftOut @param {string} hint @returns {Step[][]} */
-function contextSteps(outer, isLeftOut, hint) {
-  const role = ['generic', 'none'].includes(roleOf(outer)) ? '' : roleOf(outer);
-  const { name } = naming(outer, role || 'generic', false);
-  if (role && name) return stepsByName(role, name).map((step) => [step]);
-  // A list is not known by one of its items.
-  const keys = keysOf(outer, (holder) => isLeftOut(holder) || (!ITEM_ROLES.has(role) && outer.contains(holder.closest('li,tr,article'))), hint);
-  const keyed = keys.map((key) => {
-    const second = key.telling ? undefined : keys.find((other) => other !== key && other.rank <= 0);
-    /** @type {Step[]} */
-    const steps = ITEM_ROLES.has(role) ? [{ by: 'role', role, value: key.text }]
-      : [{ by: 'text', value: key.text }, { by: 'up', value: String(lineage(controlFor(key.holder)).toArray().indexOf(outer)) }];
-    return second ? [...steps, { by: 'has-text', value: second.text }] : steps;
-  });
-  return ['banner', 'contentinfo', 'navigation', 'main', 'dialog', 'search', 'complementary'].includes(role) ? [[{ by: 'role', role, value: '' }], ...keyed] : keyed;
+/** Whether an element is one of a kind that a page has more or fewer of from day to day. @param {Element} element */
+function isItem(element) {
+  if (statedRole(element) || element.closest('form')) return ITEM_ROLES.has(roleOf(element));
+  /** @param {Element | null} each @returns {string} */
+  const shape = (each, depth = 3) => (each && depth ? `${each.localName}.${each.classList[0]} ${shape(each.firstElementChild, depth - 1)}` : '');
+  return CARD_CLASS.test(element.classList.value) || [element.previousElementSibling, element.nextElementSibling].some((next) => shape(next) === shape(element));
 }
 
-/** @param {Element} element @param {boolean} reading @param {string} hint @returns {Generator<Step[]>} */
-function* addressesOf(element, reading, hint) {
+/**
+ * Ways to name something that holds an element, by its lasting texts or else by its weak ones.
+ * @param {Element} outer @param {LeftOut} isLeftOut @param {string} hint @returns {Step[][]}
+ */
+function contextSteps(outer, isLeftOut, hint, weak = false) {
+  const role = statedRole(outer);
+  const { name } = naming(outer, role || 'generic', false);
+  if (role && name) return weak ? [] : stepsByName(role, name).map((step) => [step]);
+  const depthOf = (/** @type {Element} */ holder) => lineage(controlFor(holder)).toArray().indexOf(outer);
+  // A list is not known by one of its items.
+  const isInner = (/** @type {Element | null} */ item) => item !== outer && outer.contains(item);
+  const keys = keysOf(outer, (holder, text) => isLeftOut(holder, text) || depthOf(holder) < 0 || isInner(holder.closest('li,tr,article')), hint);
+  const through = (/** @type {Key} */ key) => [key.step, { by: 'up', value: String(depthOf(key.holder)) }];
+  const keyed = keys.filter((key) => key.weak === weak).map((key) => {
+    // A text that is no title may be a state, such as "Due", which passes to another row.
+    const second = key.titled ? undefined : keys.find((other) => other !== key && !other.weak && other.holder !== outer && (other.mentioned || !key.mentioned));
+    return [...ITEM_ROLES.has(role) && key.step.by !== 'css' ? [{ by: 'role', role, value: key.text }] : through(key), ...second ? through(second) : []];
+  });
+  return !weak && ['banner', 'contentinfo', 'navigation', 'main', 'dialog', 'search', 'complementary'].includes(role) ? [[{ by: 'role', role, value: '' }], ...keyed] : keyed;
+}
+
+/**
+ * The row or card without which an element's name means little: the only Delete button today
+ * may be another row's tomorrow. An element that is its item's title needs none.
+ * @param {Element} element @param {Element[]} around
+ */
+function itemOf(element, around) {
+  for (const item of element.closest('nav,[role=menu],[role=menubar]') ? [] : around.filter(isItem)) {
+    const [title] = keysOf(item, (holder) => holder === element && holder.matches('input'), '').filter((key) => !key.weak).sort((one, other) => Number(other.titled) - Number(one.titled) || one.order - other.order);
+    const isOwn = title && (holds(element, title.holder) || nameOf(element).includes(title.text));
+    if (title) return isOwn ? undefined : item;
+  }
+  return undefined;
+}
+
+/** @param {Element} element @param {boolean} reading @param {LeftOut} mayChange @param {string} hint @returns {Generator<Step[]>} */
+function* addressesOf(element, reading, mayChange, hint) {
   const own = ownSteps(element, reading);
   const around = lineage(drawnParent(element)).filter((outer) => outer !== document.body && outer !== document.documentElement).take(12).toArray();
-  const isOwn = (/** @type {Element} */ holder) => holds(element, holder);
-  const contexts = (/** @type {Element} */ outer) => contextSteps(outer, isOwn, hint);
+  const contexts = (/** @type {Element} */ outer, weak = false) => contextSteps(outer, (holder, text) => holds(element, holder) || mayChange(holder, text), hint, weak);
+  const byParts = (weak = false) => ((reading ? element.textContent.length < 3000 : !CONTROL_ROLES.has(roleOf(controlOf(element)))) ? contextSteps(element, mayChange, hint, weak) : []);
+  const item = itemOf(element, around);
 
-  // The only Delete button today may be another row's tomorrow.
-  const item = around.find((outer) => ITEM_ROLES.has(roleOf(outer)));
-  const [key] = item ? keysOf(item, () => false, hint) : [];
-  const needsItem = item && key && key.rank <= 0 && !isOwn(key.holder) && !nameOf(element).includes(key.text) && !item.closest('nav,[role=menu],[role=menubar]');
+  // The whole text of a tile has its price in it.
+  const isTile = !statedRole(element) && element.childElementCount > 1 && own[0]?.by === 'text' && (!item || isItem(element));
+  if (reading || isTile || ITEM_ROLES.has(roleOf(element))) yield* byParts();
   for (const step of own) {
-    if (needsItem) for (const context of contexts(item)) yield [...context, step];
+    for (const context of item ? contexts(item) : []) yield [...context, step];
     yield [step];
     for (const outer of around) for (const context of contexts(outer)) yield [...context, step];
   }
-  if (!reading && !own.length) yield* contextSteps(element, () => false, hint);
+  if (!reading) yield* byParts();
+  yield* byParts(true);
+  for (const outer of around.slice(0, 4)) for (const context of contexts(outer, true)) yield* own.map((step) => [...context, step]);
   // Only their order tells twins apart.
-  const twin = reading ? undefined : own.at(-1) ?? { by: 'css', value: element.localName };
-  for (const context of twin ? [...item ? contexts(item) : [], []] : []) {
-    const steps = [...context, /** @type {Step} */ (twin)];
-    yield [...steps, { by: 'nth', value: String(locateAll(steps).indexOf(element)) }];
+  for (const context of reading ? [] : [...item ? contexts(item) : [], []]) {
+    const steps = [...context, own.at(-1) ?? { by: 'css', value: element.localName }];
+    yield [...steps, { by: 'nth', value: String(locateAll(steps).findIndex((match) => holds(element, match))) }];
   }
 }
 
 /**
- * For reading, an element that nothing but its own text names gives way to what holds it.
- * @param {{ref: string, reading: boolean, hint: string}} request @returns {{steps: Step[], ref: string} | null}
+ * For reading, an element that nothing but its own text names gives way to what holds it. For
+ * acting, unless it must be `exact`, a plain wrapper gives way to what holds its text.
+ * @param {{ref: string, reading: boolean, exact: boolean, hint: string, variables: string[] | null}} request
+ * @returns {{steps: Step[], ref: string} | null}
  */
-function lastingTarget({ ref, reading, hint }) {
+function lastingTarget({ ref, reading, exact, hint, variables }) {
   const wanted = elementOf(ref);
   const deadline = performance.now() + 3000;
-  for (const element of lineage(wanted).take(reading ? 30 : 1)) {
-    if (element === document.body) break;
-    const mayChange = (/** @type {Element} */ holder) => holds(wanted, holder) && (holder === wanted || !holder.closest(TITLES));
-    const ways = reading && element.textContent.length < 300 ? contextSteps(element, mayChange, hint) : [];
-    for (const steps of Iterator.from([ways.values(), addressesOf(element, reading, hint)]).flatMap((each) => each)) {
-      const matches = performance.now() < deadline || steps.at(-1)?.by === 'nth' ? locateAll(steps) : [];
-      if (matches.length === 1 && controlOf(matches[0]) === controlOf(element)) return { steps, ref: refOf(matches[0]) };
+  /** @type {LeftOut} */
+  const mayChange = (holder, text) => reading && (/\p{Sc}/u.test(text) || (holds(wanted, holder) && (holder === wanted || !holder.closest(TITLES))));
+  // A variable cannot stand within a pattern.
+  const hidesVariable = (/** @type {Step} */ step) => step.by.endsWith('-regex') && variables?.some((value) => /\p{L}/u.test(value) && step.value.includes(literally(value)));
+  for (const element of lineage(wanted).take(reading ? 30 : 1).filter((each) => each !== document.body && each !== document.documentElement)) {
+    const isWrapperOf = (/** @type {Element} */ match) => !reading && !exact && !statedRole(element) && holds(element, match)
+      && !CONTROL_ROLES.has(roleOf(match)) && match.textContent.trim() === element.textContent.trim();
+    for (const steps of addressesOf(element, reading, mayChange, hint).filter((each) => !each.some(hidesVariable))) {
+      if (performance.now() > deadline) return null;
+      const [match, another] = locateAll(steps);
+      if (match && !another && (controlOf(match) === controlOf(element) || isWrapperOf(match))) return { steps, ref: refOf(match) };
     }
   }
   return null;
 }
 
-/** The fewest blocks of text that show some facts, a page's own announcements first. @param {{facts: string[], most: number}} request */
-function showing({ facts, most }) {
+/**
+ * The fewest blocks of text that show some facts. Of equals it takes a page's own announcements,
+ * and then what is beside something that the hint mentions.
+ * @param {{facts: string[], most: number, hint: string}} request
+ */
+function showing({ facts, most, hint }) {
   const elements = allElements(document);
   /** @type {Map<Element, Set<string>>} */
   const shown = new Map();
   for (const fact of facts) {
-    for (const holder of holdersOf(elements, (text) => text.toLowerCase().includes(fact)).slice(0, 30)) {
+    const whole = new RegExp(String.raw`(?<!\d[.,]?)${literally(fact)}(?:[.,]0+)?(?![.,]?\d)`, 'i');
+    for (const holder of holdersOf(elements, (text) => text.toLowerCase().includes(fact)).filter((each) => whole.test(each.textContent)).slice(0, 30)) {
       const block = lineage(holder).find((outer) => getComputedStyle(outer).display !== 'inline') ?? holder;
       shown.set(block, (shown.get(block) ?? new Set()).add(fact));
     }
   }
+  const merit = (/** @type {Element} */ block) => (block.closest('[role=status],[role=alert],output') ? 2
+    : Number(keysOf(lineage(block).take(4).find(isItem) ?? block, () => false, hint).some((key) => key.mentioned && !key.weak)));
+  const blocks = [...shown].map(([block, has]) => ({ block, has, merit: merit(block) }));
   const chosen = [];
   for (let left = new Set(facts); chosen.length < most;) {
-    const worth = (/** @type {[Element, Set<string>]} */ [block, has]) => has.intersection(left).size * (block.closest('[role=status],[role=alert],output') ? 1.1 : 1);
-    const [best] = [...shown].sort((one, other) => worth(other) - worth(one));
-    if (!best || !worth(best)) break;
-    chosen.push(describe(best[0]));
-    left = left.difference(best[1]);
+    const news = (/** @type {{has: Set<string>}} */ { has }) => has.intersection(left).size;
+    const [best] = blocks.toSorted((one, other) => news(other) - news(one) || other.merit - one.merit);
+    if (!best || !news(best)) break;
+    chosen.push(describe(best.block));
+    left = left.difference(best.has);
   }
   return chosen;
 }
