@@ -33,7 +33,15 @@ func loadPolicyFiles(s settings) (files policyFiles, err error) {
 		}
 		files = append(files, file)
 	}
-	return files, nil
+	if len(s.blocked) == 0 {
+		return files, nil
+	}
+	blocked, err := policyfile.Denying("--blocked-origins", s.blocked)
+	if err != nil {
+		return nil, err
+	}
+	blocked.AcceptsRequestChecks = s.requestChecks
+	return append(files, blocked), nil
 }
 
 // enforced leaves out the files that are on trial.

@@ -118,6 +118,9 @@ func (h *Host) assemble(s settings) (err error) {
 		}
 		h.providers = append(h.providers, provider)
 	}
+	if err := h.admitBrowser(); err != nil {
+		return err
+	}
 	if s.model != "" {
 		_, err = h.chooseModel(nil, "", s.model)
 	}

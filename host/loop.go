@@ -18,8 +18,9 @@ func (r *run) open(ctx context.Context) error {
 	if r.task.StartURL == "" {
 		return r.startHistory(ctx, "")
 	}
-	address := weburl.MissingScheme(secrets.FillVariables(r.task.StartURL, r.task.Variables)) + r.task.StartURL
-	r.session.startOrigin, _ = weburl.Parse(secrets.FillVariables(address, r.task.Variables))
+	whole := weburl.FromBase(r.session.host.settings.baseURL, secrets.FillVariables(r.task.StartURL, r.task.Variables))
+	address := weburl.MissingScheme(whole) + r.task.StartURL
+	r.session.startOrigin, _ = weburl.Parse(weburl.MissingScheme(whole) + whole)
 	args, _ := json.Marshal(map[string]string{"url": address})
 	_, reply := r.note(dispatcher{session: r.session, unrecorded: true}.dispatch(ctx, "goto", args))
 	if failure := reply.Error; failure != nil && failure.Type == actionabi.InvalidArguments {

@@ -33,7 +33,7 @@ type settings struct {
 }
 
 func defaultSettings() settings {
-	return settings{organisationFile: policyfile.OrganisationPath(), browserSettings: defaultBrowserSettings(), outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
+	return settings{organisationFile: policyfile.OrganisationPath(), outputDir: "bridle-output", replyBudget: 12000, logger: slog.New(slog.DiscardHandler)}
 }
 
 // WithActions adds actions to the built-in ones. No two may share a name.

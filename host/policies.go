@@ -20,6 +20,8 @@ type policySet struct {
 	byKind map[actionabi.QuestionKind][]namedPolicy
 	// judgesElements is set when some policy may care which element an input works.
 	judgesElements bool
+	// addedForNetwork names the Go and WASM policies that judge connections.
+	addedForNetwork []string
 }
 
 type namedPolicy struct {
@@ -77,6 +79,9 @@ func newPolicySet(s settings, files policyFiles) (set policySet, err error) {
 			return set, invalidSettings("The policy %q lists the unknown question %q.", spec.Name, spec.Questions[at]).WithFix("List some of %v.", questionKinds)
 		}
 		add(policy, false)
+		if slices.Contains(spec.Questions, actionabi.AboutConnection) {
+			set.addedForNetwork = append(set.addedForNetwork, spec.Name)
+		}
 		set.judgesElements = set.judgesElements || slices.Contains(spec.Questions, actionabi.AboutAction)
 	}
 	return set, nil

@@ -96,7 +96,7 @@ func (h *Host) OpenSession(options SessionOptions) (_ *Session, err error) {
 	s.window, err = h.newWindow(browser.WindowOptions{
 		OutputDir: s.OutputDir(), OwnFilesOnly: options.Folder != "", Budget: h.settings.replyBudget,
 		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream,
-	}, options.Browser)
+	}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -174,12 +174,15 @@ func (s *Session) Do(ctx context.Context, action string, args any) (actionabi.Re
 // and discards its tabs, cookies and plugin instances.
 func (s *Session) Close() error {
 	s.end()
-	s.window.Close()
+	err := s.window.Close()
+	if err != nil {
+		s.host.settings.logger.Error("a session did not close cleanly", "error", err)
+	}
 	s.plugins.Close()
 	s.host.mu.Lock()
 	defer s.host.mu.Unlock()
 	delete(s.host.sessions, s)
-	return nil
+	return err
 }
 
 // show emits an event of the running call, with a picture of the page if one is due.

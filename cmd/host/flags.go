@@ -35,6 +35,9 @@ type settings struct {
 
 	pluginFiles, grants, pluginConfig []string
 
+	// reportFile is empty for the default place.
+	reportFile string
+
 	task     host.Task
 	modelURL string
 	// modelKey comes from a task file.
@@ -127,6 +130,7 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 	})
 	f.BoolVar(&s.task.UseSearch, "use-search", false, "let the model search the web, with --searxng-url or BRAVE_API_KEY")
 	f.Func("trace", "add every event of the run to this JSON Lines `FILE`", into(&s.traceFile, text))
+	f.Func("report", "write the run's report to this HTML `FILE`, or none for off (default: a new one in the output folder)", into(&s.reportFile, reportChoice))
 	f.StringVar(&s.task.SystemPrompt, "system-prompt", "", "add this `TEXT` to the system prompt")
 	f.Func("max-steps", fmt.Sprintf("stop after `N` model turns (default %d)", host.DefaultMaxSteps), into(&s.task.MaxSteps, count))
 	f.Func("max-seconds", fmt.Sprintf("stop after `N` seconds (default %d)", host.DefaultMaxSeconds), into(&s.task.MaxSeconds, positive))
@@ -137,7 +141,7 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 
 // isList reports whether each of a flag's values adds to the others.
 func isList(flag string) bool {
-	return slices.Contains([]string{"allow", "allow-private", "policy", "var", "exclude-tools", "allowed-hosts", "caps", "plugin", "grant", "plugin-config"}, flag)
+	return slices.Contains([]string{"allow", "allowed-origins", "blocked-origins", "allow-private", "policy", "var", "exclude-tools", "allowed-hosts", "caps", "plugin", "grant", "plugin-config"}, flag)
 }
 
 func into[T any](target *T, parse func(string) (T, error)) func(string) error {

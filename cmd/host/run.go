@@ -14,6 +14,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/flow"
 	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/host/report"
 	"github.com/bridle/bridle/internal/secrets"
 	"github.com/bridle/bridle/internal/weburl"
 )
@@ -59,7 +60,7 @@ func (a *app) run(ctx context.Context, args []string) error {
 		job, err = s.modelJob(text, plugins)
 	}
 	if err == nil && s.url != "" {
-		err = job.startAt(s.url)
+		err = job.startAt(s.url, s.baseURL)
 	}
 	if err != nil {
 		return actionabi.AsError(err, actionabi.InvalidSettings)
@@ -114,8 +115,8 @@ func (s *settings) modelJob(text string, plugins pluginSet) (job, error) {
 	return job{task: task, options: append(model, plugins.option())}, err
 }
 
-func (j *job) startAt(address string) error {
-	filled := secrets.FillVariables(address, j.task.Variables)
+func (j *job) startAt(address, baseURL string) error {
+	filled := weburl.FromBase(baseURL, secrets.FillVariables(address, j.task.Variables))
 	parsed, err := parseAddress(filled)
 	if j.task.StartURL, j.named = parsed.Href, parsed; filled != address {
 		j.task.StartURL = address
@@ -135,7 +136,7 @@ func parseAddress(address string) (actionabi.URL, error) {
 // perform runs a job and prints its result. Its error, if any, sets the exit status.
 func (a *app) perform(ctx context.Context, job job) error {
 	options, err := a.hostOptions()
-	if err != nil {
+	if err = cmp.Or(err, a.settings.checkReportFile()); err != nil {
 		return err
 	}
 	options = slices.Concat(options, job.options, []host.Option{host.WithEarlyStart(), a.settings.searchOption()})
@@ -156,7 +157,8 @@ func (a *app) perform(ctx context.Context, job job) error {
 		}
 	}()
 
-	listeners := []host.Listener{a.console.showProgress}
+	var recorder report.Recorder
+	listeners := []host.Listener{a.console.showProgress, recorder.Note}
 	if path := a.settings.traceFile; path != "" {
 		file, err := openTrace(path)
 		if err != nil {
@@ -165,7 +167,10 @@ func (a *app) perform(ctx context.Context, job job) error {
 		defer file.Close()
 		listeners = append(listeners, host.Trace(file))
 	}
-	session := bridle.NewSession(listeners...)
+	session, err := bridle.OpenSession(host.SessionOptions{Listeners: listeners, Frames: a.settings.reportFile != noReport})
+	if err != nil {
+		return err
+	}
 	session.SetClient("cli")
 	if path := a.settings.locateCache; path != "" {
 		if err := session.UseLocateCache(path, false); err != nil {
@@ -178,6 +183,7 @@ func (a *app) perform(ctx context.Context, job job) error {
 	}
 	unsaved := a.keepFlow(job, result)
 	a.console.showSummary(result)
+	a.keepReport(&recorder, result, bridle.OutputDir())
 	if err := a.printResult(result); err != nil {
 		return actionabi.Errorf(actionabi.ActionFailed, "The result could not be written: %w.", err)
 	}

@@ -108,12 +108,12 @@ func variableFor(flag string) string {
 	return "BRIDLE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// variables takes an empty variable as unset, but for BRIDLE_ALLOW and BRIDLE_POLICY, where that would allow everything.
+// variables takes an empty variable as unset, but for those of allowed hosts and policy files, where that would allow everything.
 func (s *settings) variables() layer {
 	found := layer{}
 	s.flags.all.VisitAll(func(flag *pflag.Flag) {
 		value, set := os.LookupEnv(variableFor(flag.Name))
-		if flag.Name != "config" && (value != "" || set && (flag.Name == "allow" || flag.Name == "policy")) {
+		if flag.Name != "config" && (value != "" || set && slices.Contains([]string{"allow", "allowed-origins", "policy"}, flag.Name)) {
 			found[flag.Name] = []string{value}
 		}
 	})

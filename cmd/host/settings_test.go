@@ -194,7 +194,7 @@ func TestStartURLGetsAScheme(t *testing.T) {
 		"http://":                          "",
 	} {
 		var job job
-		if err := job.startAt(address); job.task.StartURL != want || (err != nil) != (want == "") {
+		if err := job.startAt(address, ""); job.task.StartURL != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v; want %q", address, job.task.StartURL, err, want)
 		}
 	}

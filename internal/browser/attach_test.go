@@ -23,7 +23,7 @@ func TestAPageThatWasLoadedBeforeAttaching(t *testing.T) {
 		t.Run(executable, func(t *testing.T) {
 			site, w, ctx := testsite.Start(t), newWindow(t, executable, 12000), t.Context()
 			site.Page("/inner", `<button onclick="setTimeout(() => this.after('Framed'), 200)">Inner</button>`)
-			p := must(w.engine.running(ctx))
+			p := must(w.engine.running(ctx, w))
 			foreign := must(p.browser.NewContext(playwright.BrowserNewContextOptions{}))
 			page := must(foreign.NewPage())
 			must(page.Goto(site.Page("/start", strings.ReplaceAll(earlyPage, "OTHER", site.URL))))

@@ -17,6 +17,9 @@ type dialog struct {
 }
 
 func (w *Window) addDialog(handle playwright.Dialog) {
+	if w.isForUser(handle) {
+		return
+	}
 	opened := &dialog{handle: handle, page: handle.Page(), Dialog: actionabi.Dialog{
 		Type: handle.Type(), Message: w.clip(handle.Message(), 1000), Default: w.clip(handle.DefaultValue(), 200),
 	}}

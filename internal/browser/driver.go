@@ -100,3 +100,16 @@ func downloadDriver(dir, version string, logger *slog.Logger) error {
 	}
 	return nil
 }
+
+func startDriver(ctx context.Context, logger *slog.Logger) (*playwright.Playwright, error) {
+	dir, err := InstallDriver(ctx, logger)
+	if err != nil {
+		return nil, err
+	}
+	driver, err := await(context.WithoutCancel(ctx), launchLimit, func() (*playwright.Playwright, error) { return playwright.Run(driverOptions(dir, logger)) })
+	if err != nil {
+		return nil, actionabi.Errorf(actionabi.BrowserUnavailable, "Playwright's driver did not start: %s.", firstLine(err)).
+			WithFix("Check that `node --version` is 20 or newer. If it is, delete %s and run `bridle install`.", dir)
+	}
+	return driver, nil
+}

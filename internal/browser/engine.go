@@ -4,12 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
 )
@@ -17,38 +13,39 @@ import (
 // EngineOptions say which browser to run, and how.
 type EngineOptions struct {
 	// Executable is what [FindExecutable] takes.
-	Executable string
-	Headed     bool
-	Logger     *slog.Logger
-	// AskWithoutWindow decides on the navigation of a frame whose window is not known.
+	Executable        string
+	Headed, NoSandbox bool
+	// Profile is the absolute path of a profile's folder, which one window has at a time.
+	Profile string
+	// Endpoint is the DevTools address of a browser to attach to. One window at a time has its
+	// profile, unless Isolated gives each a context.
+	Endpoint string
+	Isolated bool
+	Logger   *slog.Logger
+	// AskWithoutWindow decides on the navigation or connection of a frame whose window is not known.
 	AskWithoutWindow func(actionabi.Question) error
 }
 
-// Engine is one browser shared by many windows. It starts on first use, and again after it
-// has died. It is safe for concurrent use.
+// Engine is one browser shared by many windows, and those that windows rent. Each starts on
+// first use, and again after it has died. It is safe for concurrent use.
 type Engine struct {
 	options EngineOptions
 
-	mu      sync.Mutex
-	process *process
-	closed  bool
-	windows map[*Window]bool
-}
+	mu sync.Mutex
+	// processes holds each rented browser under its window, and the engine's own under nil.
+	processes map[*Window]*process
+	closed    bool
+	windows   map[*Window]bool
+	spare     *spare
+	// spareFor is nil unless a spare context is kept.
+	spareFor *WindowOptions
 
-// process is one run of the driver and its browser.
-type process struct {
-	engine *Engine
-	// ready is closed once browser or err is set, and dead once the browser is gone.
-	ready, dead chan struct{}
-	die         func()
-	err         error
-	driver      *playwright.Playwright
-	browser     playwright.Browser
+	devices deviceList
 }
 
 // NewEngine starts nothing.
 func NewEngine(options EngineOptions) *Engine {
-	return &Engine{options: options, windows: map[*Window]bool{}}
+	return &Engine{options: options, windows: map[*Window]bool{}, processes: map[*Window]*process{}}
 }
 
 func (e *Engine) openWindows() []*Window {
@@ -66,29 +63,53 @@ func isClosed(signal <-chan struct{}) bool {
 	}
 }
 
-// Start launches the browser, if it is not running, without waiting for it.
-func (e *Engine) Start() { e.current() }
-
-// current returns nil once the engine is closed.
-func (e *Engine) current() *process {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		return nil
+// Start launches the browser that windows share, without waiting for it. A profile or another's
+// browser is left alone until a window needs it.
+func (e *Engine) Start() {
+	if e.launchesShared() {
+		_, _ = e.processFor(nil)
 	}
-	if e.process == nil || isClosed(e.process.dead) {
-		if e.process != nil {
-			go e.process.stop()
-		}
-		e.process = e.launch()
-	}
-	return e.process
 }
 
-func (e *Engine) running(ctx context.Context) (*process, error) {
-	p := e.current()
-	if p == nil {
+func (e *Engine) launchesShared() bool { return e.options.Profile == "" && e.options.Endpoint == "" }
+
+var (
+	errClosed = actionabi.Errorf(actionabi.BrowserUnavailable, "The session or its host has been closed.").WithFix("Open a new one.")
+
+	errProfileTaken = actionabi.Errorf(actionabi.BrowserUnavailable, "Another session is using the browser's profile, which serves one at a time.").
+			WithFix("Close that session first, or use --isolated, where each session has cookies of its own.")
+)
+
+// processFor returns the browser of a window, which may not be ready yet. w is nil only where
+// the engine launches a shared one.
+func (e *Engine) processFor(w *Window) (*process, error) {
+	var renter, owner *Window
+	switch {
+	case w != nil && w.options.Rent != nil:
+		renter, owner = w, w
+	case !e.launchesShared() && !e.options.Isolated:
+		owner = w
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	p := e.processes[renter]
+	switch {
+	case e.closed || w != nil && w.life.Err() != nil:
 		return nil, errClosed
+	case p == nil || isClosed(p.dead):
+		p = e.launch(owner, p)
+		e.processes[renter] = p
+	case p.owner != owner:
+		return nil, errProfileTaken
+	}
+	return p, nil
+}
+
+// running waits for [Engine.processFor].
+func (e *Engine) running(ctx context.Context, w *Window) (*process, error) {
+	p, err := e.processFor(w)
+	if err != nil {
+		return nil, err
 	}
 	select {
 	case <-p.ready:
@@ -98,82 +119,32 @@ func (e *Engine) running(ctx context.Context) (*process, error) {
 	}
 }
 
-var errClosed = actionabi.Errorf(actionabi.BrowserUnavailable, "The session or its host has been closed.").WithFix("Open a new one.")
-
-func (e *Engine) launch() *process {
-	p := &process{engine: e, ready: make(chan struct{}), dead: make(chan struct{})}
-	p.die = sync.OnceFunc(func() { close(p.dead) })
-	go func() {
-		defer close(p.ready)
-		if p.err = p.start(e.options); p.err != nil {
-			p.die()
+// forget ends the browser that a closed window had to itself, if it had one.
+func (e *Engine) forget(w *Window) {
+	e.mu.Lock()
+	theirs := []*process{e.processes[nil], e.processes[w]}
+	delete(e.windows, w)
+	e.mu.Unlock()
+	for _, p := range theirs {
+		if p != nil && p.owner == w {
+			p.stop()
 		}
-	}()
-	return p
+	}
+	// Until now it had to be there for Close to wait for.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.processes, w)
 }
 
-// start belongs to no caller's context, since other sessions may be waiting for it too.
-func (p *process) start(options EngineOptions) error {
-	ctx := context.Background()
-	executable, err := FindExecutable(options.Executable, options.Headed)
-	if err != nil {
-		return err
-	}
-	dir, err := InstallDriver(ctx, options.Logger)
-	if err != nil {
-		return err
-	}
-	p.driver, err = await(ctx, launchLimit, func() (*playwright.Playwright, error) { return playwright.Run(driverOptions(dir, options.Logger)) })
-	if err != nil {
-		return actionabi.Errorf(actionabi.BrowserUnavailable, "Playwright's driver did not start: %s.", firstLine(err)).
-			WithFix("Check that `node --version` is 20 or newer. If it is, delete %s and run `bridle install`.", dir)
-	}
-	p.browser, err = await(ctx, launchLimit, func() (playwright.Browser, error) {
-		return p.driver.Chromium.Launch(playwright.BrowserTypeLaunchOptions{
-			ExecutablePath: &executable,
-			Headless:       new(!options.Headed),
-			Args:           browserFlags,
-			// Chromium refuses to run its sandbox as root.
-			ChromiumSandbox: new(os.Geteuid() != 0),
-			// The host decides what Ctrl-C means. The driver ends the browser when its input closes.
-			HandleSIGINT: new(false),
-		})
-	})
-	if err != nil {
-		return launchError(executable, err)
-	}
-	p.browser.OnDisconnected(func(playwright.Browser) { p.die() })
-	options.Logger.Debug("started the browser", "path", executable, "version", p.browser.Version())
-	return p.intercept(ctx)
-}
-
-func launchError(executable string, err error) error {
-	failure := actionabi.Errorf(actionabi.BrowserUnavailable, "The browser %s did not start: %s.", executable, firstLine(err))
-	switch log := err.Error(); {
-	case strings.Contains(log, "XServer") || strings.Contains(log, "$DISPLAY"):
-		return failure.WithFix("There is no display here. Leave out --headed.")
-	case strings.Contains(log, "No usable sandbox") || strings.Contains(log, "sandboxing failed"):
-		return failure.WithFix("Chromium's sandbox cannot work for this user. Allow unprivileged user namespaces, or install the chromium-sandbox package.")
-	}
-	return failure.WithFix("Check that it runs by itself, or name another with --browser.")
-}
-
-func (p *process) stop() {
-	<-p.ready
-	p.die()
-	if p.driver != nil {
-		// The driver closes the browser and removes its folders before it exits.
-		_ = awaitDone(context.Background(), browserLimit, p.driver.Stop)
-	}
-}
-
-// Close ends the browser and the driver.
+// Close ends every browser that was launched or rented, and lets go of one that was attached to.
 func (e *Engine) Close() {
 	e.mu.Lock()
-	p := e.process
-	e.process, e.closed = nil, true
+	processes := slices.Collect(maps.Values(e.processes))
+	e.closed = true
 	e.mu.Unlock()
-	if p != nil {
-		p.stop()
+	var group sync.WaitGroup
+	for _, p := range processes {
+		group.Go(p.stop)
 	}
+	group.Wait()
 }

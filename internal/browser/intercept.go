@@ -9,6 +9,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/egress"
 	"github.com/bridle/bridle/internal/weburl"
 )
 
@@ -17,17 +18,19 @@ type header struct {
 	Value string `json:"value"`
 }
 
-// pausedDocument is a request for a page or a frame, held before it leaves or once its headers have come.
-type pausedDocument struct {
+// pausedRequest is held before it leaves or, for a page or a frame, once its headers have come.
+type pausedRequest struct {
 	RequestID, FrameID, RedirectedRequestID string
+	ResourceType                            string
 	Request                                 struct{ URL, URLFragment string }
 	ResponseStatusCode                      int
 	ResponseErrorReason                     string
 	ResponseHeaders                         []header
 }
 
-// intercept holds every request for a document. It works on the whole browser, since a
-// session on a popup or a frame in another process would come too late for its first request.
+// intercept holds every request for a document and, in an attached browser, every other too. It
+// works on the whole browser, since a session on a popup or a frame in another process would
+// come too late for its first request.
 func (p *process) intercept(ctx context.Context) error {
 	session, err := await(ctx, browserLimit, p.browser.NewBrowserCDPSession)
 	if err != nil {
@@ -35,15 +38,14 @@ func (p *process) intercept(ctx context.Context) error {
 	}
 	session.On("Fetch.requestPaused", func(event map[string]any) {
 		go func() {
-			var paused pausedDocument
+			var paused pausedRequest
 			_ = decode(event, &paused)
 			method, arguments := "Fetch.continueRequest", params{"requestId": paused.RequestID}
 			if paused.ResponseStatusCode == 0 && paused.ResponseErrorReason == "" {
-				if !p.mayNavigate(session, paused) {
-					// This reason leaves the page that is there, and shows no error page.
-					method, arguments["errorReason"] = "Fetch.failRequest", "Aborted"
+				if reason := p.refusalOf(session, paused); reason != "" {
+					method, arguments["errorReason"] = "Fetch.failRequest", reason
 				}
-			} else if headers := asAttachment(paused.ResponseHeaders); headers != nil && paused.ResponseStatusCode == 200 {
+			} else if headers := asAttachment(paused.ResponseHeaders); headers != nil && paused.ResponseStatusCode == 200 && !p.sourceOf(session, paused.FrameID).foreign {
 				method, arguments["responseCode"], arguments["responseHeaders"] = "Fetch.continueResponse", 200, headers
 			}
 			if _, err := session.Send(method, arguments); err != nil {
@@ -51,64 +53,109 @@ func (p *process) intercept(ctx context.Context) error {
 			}
 		}()
 	})
+	leaving := params{"resourceType": "Document", "requestStage": "Request"}
+	if p.attached {
+		delete(leaving, "resourceType")
+	}
 	_, err = await(ctx, browserLimit, func() (any, error) {
-		return session.Send("Fetch.enable", params{"patterns": []params{
-			{"resourceType": "Document", "requestStage": "Request"}, {"resourceType": "Document", "requestStage": "Response"},
-		}})
+		return session.Send("Fetch.enable", params{"patterns": []params{leaving, {"resourceType": "Document", "requestStage": "Response"}}})
 	})
 	return err
 }
 
-func (p *process) mayNavigate(session playwright.CDPSession, paused pausedDocument) bool {
+const (
+	// leavePage leaves the page that is there, and shows no error page.
+	leavePage = "Aborted"
+	// networkError is how the proxy's refusal looks to a page.
+	networkError = "Failed"
+)
+
+// refusalOf returns how a request must fail, or "" if it may leave.
+func (p *process) refusalOf(session playwright.CDPSession, paused pausedRequest) string {
+	from := p.sourceOf(session, paused.FrameID)
 	address, err := weburl.Parse(paused.Request.URL + paused.Request.URLFragment)
-	if err != nil {
-		return false
-	}
+	isWeb, isDocument := address.Scheme == "http" || address.Scheme == "https", paused.ResourceType == "Document"
+	switch {
+	case from.foreign:
+		return ""
+	case err != nil:
+		return leavePage
 	// Only web addresses come from outside. Chromium keeps pages from the other kinds by itself.
-	if address.Scheme != "http" && address.Scheme != "https" {
-		return address.Scheme == "blob" || address.Scheme == "data" || address.Scheme == "chrome-extension"
+	case !isWeb && (!isDocument || slices.Contains([]string{"blob", "data", "chrome-extension"}, address.Scheme)):
+		return ""
+	case !isWeb:
+		return leavePage
 	}
-	w, isTab := p.ownerOf(session, paused.FrameID)
-	question := &actionabi.NavigationQuestion{URL: address, Subframe: !isTab, Redirect: paused.RedirectedRequestID != ""}
-	if w == nil {
-		return p.engine.options.AskWithoutWindow(actionabi.Question{Kind: actionabi.AboutNavigation, Navigation: question}) == nil
+	askAlone := p.engine.options.AskWithoutWindow
+	question := &actionabi.NavigationQuestion{URL: address, Subframe: !from.isTab, Redirect: paused.RedirectedRequestID != ""}
+	if w := from.window; w != nil {
+		if isDocument && !w.mayNavigate(question) {
+			return leavePage
+		}
+		if p.attached && !w.mayConnect(address) {
+			return networkError
+		}
+		return ""
 	}
-	return w.mayNavigate(question)
+	if isDocument && askAlone(actionabi.Question{Kind: actionabi.AboutNavigation, Navigation: question}) != nil {
+		return leavePage
+	}
+	if p.attached && egress.Check(p.life, func(_ context.Context, to actionabi.ConnectionQuestion) error {
+		return askAlone(actionabi.Question{Kind: actionabi.AboutConnection, Connection: &to})
+	}, address.Host, address.Port) != nil {
+		return networkError
+	}
+	return ""
 }
 
-// ownerOf finds the window that a frame is in. Among several windows, that is unknown for a
-// frame within one that runs in another process and has not been looked into yet.
-func (p *process) ownerOf(session playwright.CDPSession, frame string) (owner *Window, isTab bool) {
+// source is where a request comes from.
+type source struct {
+	// window is nil for a foreign frame and, among several windows, for a frame within one that
+	// runs in another process and has not been looked into yet.
+	window *Window
+	isTab  bool
+	// foreign is set for what is known to be none of bridle's, in a browser that it shares with a person.
+	foreign bool
+}
+
+func (p *process) sourceOf(session playwright.CDPSession, frame string) (from source) {
+	open := slices.DeleteFunc(p.engine.openWindows(), func(w *Window) bool { return locked(w, func() bool { return w.process != p }) })
 	find := func(owns func(*Window) bool) *Window {
-		for _, w := range p.engine.openWindows() {
-			if locked(w, func() bool { return w.process == p && owns(w) }) {
-				return w
-			}
+		if at := slices.IndexFunc(open, func(w *Window) bool { return locked(w, func() bool { return owns(w) }) }); at >= 0 {
+			return open[at]
 		}
-		return nil
+		return p.owner
 	}
+	known := false
 	knowsFrame := func(w *Window) bool {
-		return slices.ContainsFunc(w.tabs, func(t *tab) bool {
-			isTab = t.mainFrame == frame
-			return isTab || t.frameIDs[frame]
+		known = slices.ContainsFunc(w.tabs, func(t *tab) bool {
+			from.isTab = t.mainFrame == frame && frame != ""
+			return from.isTab || t.frameIDs[frame]
 		})
+		return known
 	}
-	if owner = find(knowsFrame); owner != nil {
-		return owner, isTab
+	if from.window = find(knowsFrame); known {
+		return from
+	}
+	shared := p.attached && p.owner == nil
+	if shared && len(open) == 0 {
+		return source{foreign: true}
 	}
 	var reply struct{ TargetInfo targetInfo }
 	if result, err := session.Send("Target.getTargetInfo", params{"targetId": frame}); err == nil && decode(result, &reply) == nil {
-		return find(func(w *Window) bool { return w.contextID == reply.TargetInfo.BrowserContextID }), reply.TargetInfo.Type == "page"
+		from = source{window: find(func(w *Window) bool { return w.contextID == reply.TargetInfo.BrowserContextID }), isTab: reply.TargetInfo.Type == "page"}
+		from.foreign = shared && from.window == nil && reply.TargetInfo.BrowserContextID != ""
+		return from
 	}
 	// The page announces a new frame by another way than its request takes.
-	for tries := 0; owner == nil && tries < 10; tries++ {
+	for tries := 0; from.window == nil && tries < 10; tries++ {
 		time.Sleep(2 * time.Millisecond)
-		owner = find(knowsFrame)
+		from.window = find(knowsFrame)
 	}
-	if windows := p.engine.openWindows(); owner == nil && len(windows) == 1 {
-		return windows[0], false
+	if from.window == nil && len(open) == 1 && !shared {
+		return source{window: open[0]}
 	}
-	return owner, false
+	return from
 }
 
 // mayNavigate asks the policies, and keeps a refusal for the reply.

@@ -17,7 +17,7 @@ type Destination struct{ url actionabi.URL }
 // Approve parses an address and asks the policies about it. What is then opened is the
 // parsed form, so the browser cannot read it another way.
 func (w *Window) Approve(ctx context.Context, address string) (Destination, error) {
-	url, err := weburl.Parse(weburl.FromRoot(w.PageOf(nil).Href, address))
+	url, err := weburl.Parse(weburl.FromRoot(w.PageOf(nil).Href, weburl.FromBase(w.options.BaseURL, address)))
 	if err == nil {
 		err = w.options.Ask(ctx, actionabi.Question{Kind: actionabi.AboutNavigation, Navigation: &actionabi.NavigationQuestion{URL: url}})
 	}

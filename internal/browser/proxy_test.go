@@ -59,7 +59,7 @@ func manyResources(delay time.Duration) http.Handler {
 
 // The two contexts take turns in one browser, and their medians are compared.
 func BenchmarkProxyOn200Resources(b *testing.B) {
-	p := must(newWindow(b, "", 0).engine.running(b.Context()))
+	p := must(newWindow(b, "", 0).engine.running(b.Context(), nil))
 	proxy := must(egress.Start(egress.Options{Check: func(context.Context, actionabi.ConnectionQuestion) error { return nil }}))
 	defer proxy.Close()
 	var pages []playwright.Page

@@ -67,7 +67,7 @@ var (
 
 // OpenScriptBox returns a box, which must be closed.
 func (w *Window) OpenScriptBox(ctx context.Context) (*ScriptBox, error) {
-	p, err := w.engine.running(ctx)
+	p, err := w.engine.running(ctx, w)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func TestScriptBox(t *testing.T) {
 			}
 			expect(box, nil)
 
-			if left := must(w.engine.running(t.Context())).browser.Contexts(); len(left) > 0 {
+			if left := must(w.engine.running(t.Context(), w)).browser.Contexts(); len(left) > 0 {
 				t.Errorf("%d contexts are left open", len(left))
 			}
 		})

@@ -30,6 +30,8 @@ type tab struct {
 	url             string
 	mainFrame       string
 	closed, crashed bool
+	// users is set for a person's own tab in an attached browser, and measured while its size is known.
+	users, measured bool
 	// followed is set once the tab can no longer be taken for an action's popup.
 	followed bool
 	// scriptsOff is set when stopping an endless script was not enough.
@@ -47,7 +49,7 @@ type tab struct {
 
 func (w *Window) addTab(page playwright.Page) {
 	t := &tab{
-		window: w, page: page, opened: time.Now(), url: page.URL(), traffic: newTraffic(),
+		window: w, page: page, opened: time.Now(), url: page.URL(), users: w.isUsers(page), traffic: newTraffic(),
 		documents: map[string]*document{}, frameIDs: map[string]bool{}, frames: map[playwright.Frame]*link{}, splits: map[string]*link{},
 	}
 	for _, frame := range page.Frames() {
@@ -66,12 +68,14 @@ func (w *Window) addTab(page playwright.Page) {
 			w.current.abandoned = time.Now()
 		}
 		if len(w.tabs) >= MostTabs || t.url == "" {
-			go func() { _ = page.Close() }()
+			if !t.users {
+				go func() { _ = page.Close() }()
+			}
 			return
 		}
 		w.tabs = append(w.tabs, t)
 		w.news.tabs = w.news.tabs || len(w.tabs) > 1
-		if w.current == nil {
+		if w.current == nil && !t.users {
 			w.current = t
 		}
 	})
@@ -130,16 +134,12 @@ func (w *Window) newTab(ctx context.Context) (*tab, error) {
 	if err != nil {
 		return nil, p.explain(err)
 	}
-	t := locked(w, func() *tab {
-		if index := slices.IndexFunc(w.tabs, func(t *tab) bool { return t.page == page }); index >= 0 {
-			return w.tabs[index]
-		}
-		return nil
-	})
+	t := locked(w, func() *tab { return w.tabOf(page) })
 	if t == nil {
+		go func() { _ = page.Close() }()
 		return nil, actionabi.Errorf(actionabi.LimitReached, "A session may have %d tabs.", MostTabs).WithFix("Close some with tab-close.")
 	}
-	w.update(func() { t.followed = true })
+	w.update(func() { t.followed, t.users = true, false })
 	w.switchTo(t)
 	return t, nil
 }
@@ -148,7 +148,7 @@ func (w *Window) switchTo(t *tab) {
 	w.update(func() {
 		if w.current != t && !t.closed {
 			t.earlier, w.current, w.news.tabs = w.current, t, true
-			if w.engine.options.Headed {
+			if w.engine.options.Headed || w.isGuest() {
 				go func() { _ = t.page.BringToFront() }()
 			}
 		}
@@ -170,12 +170,17 @@ func (t *tab) enable(ctx context.Context) error {
 	if err := t.connect(ctx); err != nil {
 		return err
 	}
-	return t.link.enable(ctx)
+	if err := t.link.enable(ctx); err != nil {
+		return err
+	}
+	return t.measure(ctx)
 }
 
 // NewTab opens a blank tab and makes it current.
 func (w *Window) NewTab(ctx context.Context) error {
-	if err := w.open(ctx); err != nil {
+	// A context may come with a blank tab, which then serves as the first.
+	first := w.currentTab() == nil
+	if err := w.open(ctx); err != nil || first && w.currentTab() != nil {
 		return err
 	}
 	_, err := w.newTab(ctx)
@@ -220,6 +225,9 @@ func (w *Window) CloseTab(ctx context.Context, index *int) error {
 }
 
 func (t *tab) close(ctx context.Context) error {
+	if locked(t.window, func() bool { return t.users }) {
+		return errUsersTab
+	}
 	err := awaitDone(ctx, browserLimit, func() error { return t.page.Close() })
 	if err == nil {
 		t.window.update(func() { t.window.dropTab(t) })

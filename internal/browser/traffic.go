@@ -81,6 +81,7 @@ func (l *link) listen() {
 		"Page.frameAttached":            func(e event) { t.frameIDs[e.text("frameId")] = true },
 		"Page.frameDetached":            t.onFrameDetached,
 		"Page.documentOpened":           func(e event) { t.forgetDocument(e.part("frame").text("id")) },
+		"Page.frameResized":             func(event) { t.measured = false },
 		"Page.loadEventFired":           func(event) { t.arrived = time.Time{} },
 		"Page.windowOpen":               func(e event) { t.expectPopup(e.text("url")) },
 		"Page.javascriptDialogClosed":   func(event) { w.dropDialog(t.page) },

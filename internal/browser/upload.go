@@ -112,6 +112,9 @@ func (w *Window) Upload(ctx context.Context, files []UploadFile) error {
 	}
 	w.update(func() { w.chooser, w.news.chooser = nil, false })
 	w.begin()
+	if chooser.link.process.attached {
+		return chooser.sendFiles(ctx, files)
+	}
 	return chooser.link.input(ctx, pageLimit, func() error {
 		_, err := chooser.link.session.Send("DOM.setFileInputFiles", params{"backendNodeId": chooser.node, "files": paths})
 		return err

@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -21,6 +20,13 @@ type WindowOptions struct {
 	Width, Height int
 	// DeviceScale is how many of the screen's pixels make a CSS pixel.
 	DeviceScale float64
+	Disguise
+	IgnoreHTTPSErrors bool
+	SignIns           SignIns
+	// BaseURL, if set, is where relative addresses start.
+	BaseURL string
+	// Rent, if set, gets the window a browser of its own in place of the engine's.
+	Rent func(context.Context) (Rental, error)
 	// OutputDir is absolute.
 	OutputDir string
 	// OwnFilesOnly keeps files from being read anywhere else.
@@ -47,6 +53,10 @@ type Window struct {
 	// life ends at Close, and bounds what goes on between calls.
 	life context.Context
 	end  context.CancelFunc
+	// close does the work of Close once, and keeps a second caller waiting until then.
+	close func() error
+	// reached holds the hosts and ports that an attached browser has been allowed to reach.
+	reached sync.Map
 
 	refs   refTable
 	action action
@@ -97,6 +107,7 @@ type news struct {
 func (e *Engine) NewWindow(options WindowOptions) *Window {
 	life, end := context.WithCancel(context.Background())
 	w := &Window{engine: e, options: options, life: life, end: end, changed: make(chan struct{}), refs: refTable{next: 1}, givenSecrets: map[string][]string{}}
+	w.close = sync.OnceValue(w.shut)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.windows[w] = true
@@ -163,33 +174,14 @@ func (w *Window) open(ctx context.Context) error {
 			w.news.warnings = append(w.news.warnings, "The browser had stopped and was started again. Its tabs and sign-ins are gone.")
 		})
 	}
-	p, err := w.engine.running(ctx)
+	p, err := w.engine.running(ctx, w)
 	if err != nil {
 		return err
 	}
-	proxy, err := egress.Start(egress.Options{
-		Check: func(ctx context.Context, question actionabi.ConnectionQuestion) error {
-			return w.options.Ask(ctx, actionabi.Question{Kind: actionabi.AboutConnection, Connection: &question})
-		},
-		Failed: w.noteTrouble, Upstream: w.options.Upstream,
-	})
+	browserContext, err := w.contextIn(ctx, p)
 	if err != nil {
 		return err
 	}
-	// Once asked for, a context must be held so that it can be closed, so ctx does not cut this short.
-	browserContext, err := await(context.WithoutCancel(ctx), browserLimit, func() (playwright.BrowserContext, error) {
-		return p.browser.NewContext(playwright.BrowserNewContextOptions{
-			Viewport:          &playwright.Size{Width: w.options.Width, Height: w.options.Height},
-			DeviceScaleFactor: new(cmp.Or(w.options.DeviceScale, 1)),
-			Proxy:             &playwright.Proxy{Server: proxy.URL(), Bypass: new("<-loopback>")},
-		})
-	})
-	if err != nil {
-		p.die()
-		proxy.Close()
-		return errBrowserGone
-	}
-	w.update(func() { w.proxy = proxy })
 	return w.attach(ctx, p, browserContext)
 }
 
@@ -205,7 +197,9 @@ func (w *Window) attach(ctx context.Context, p *process, browserContext playwrig
 	}
 	return awaitDone(context.WithoutCancel(ctx), browserLimit, func() error {
 		for _, page := range browserContext.Pages() {
-			w.addTab(page)
+			if !w.isGuest() || w.mayShow(page.URL()) {
+				w.addTab(page)
+			}
 		}
 		browserContext.OnPage(w.addTab)
 		browserContext.OnDialog(w.addDialog)
@@ -218,32 +212,38 @@ func (w *Window) attach(ctx context.Context, p *process, browserContext playwrig
 func (w *Window) release() {
 	var browserContext playwright.BrowserContext
 	var proxy *egress.Proxy
+	var tabs []*tab
 	w.update(func() {
-		browserContext, proxy = w.context, w.proxy
+		browserContext, proxy, tabs = w.context, w.proxy, w.tabs
+		// A profile's context ends with its browser, or is not ours to end.
+		if w.process != nil && w.process.home != nil {
+			browserContext = nil
+		}
 		for _, t := range w.tabs {
 			t.closed = true
 			t.forgetDocuments()
 		}
 		w.process, w.context, w.proxy, w.tabs, w.current, w.dialogs, w.chooser = nil, nil, nil, nil, nil, nil, nil
 	})
-	if browserContext != nil {
-		_ = awaitDone(context.Background(), closeLimit, func() error { return browserContext.Close() })
+	if w.isGuest() {
+		_ = awaitDone(context.Background(), closeLimit, func() error { closeOwnTabs(tabs); return nil })
 	}
-	if proxy != nil {
-		proxy.Close()
-	}
+	closeContext(browserContext, proxy)
 }
 
-// Close gives downloads a moment to finish, and then ends the context.
-func (w *Window) Close() {
+// Close gives downloads a moment to finish, saves the sign-ins if it is to, and then ends the
+// context, and any browser that is this window's alone.
+func (w *Window) Close() error { return w.close() }
+
+func (w *Window) shut() error {
 	ctx, cancel := context.WithTimeout(w.life, closeLimit)
 	defer cancel()
 	_ = w.AwaitDownloads(ctx)
+	err := w.options.SignIns.save(locked(w, func() playwright.BrowserContext { return w.context }))
 	w.end()
 	w.release()
-	w.engine.mu.Lock()
-	defer w.engine.mu.Unlock()
-	delete(w.engine.windows, w)
+	w.engine.forget(w)
+	return err
 }
 
 type trouble struct {

@@ -39,6 +39,16 @@ func Connect(ctx context.Context, options Options, host string, port int) (net.C
 	return server, nil
 }
 
+// Check is the proxy's verdict alone, for a client that dials for itself. That may be given other
+// addresses for the name than were checked here.
+func Check(ctx context.Context, check func(context.Context, actionabi.ConnectionQuestion) error, host string, port int) *Failure {
+	p, to := &Proxy{options: Options{Check: check}.withDefaults()}, destination{host, port}
+	if failure := p.check(ctx, to, ""); failure != nil {
+		return failure
+	}
+	return p.checkAllAddresses(ctx, to)
+}
+
 // connect returns a connection to the server, or to the upstream proxy that it also returns,
 // which is then to be sent plain requests.
 func (p *Proxy) connect(ctx context.Context, to destination, tunnel bool) (net.Conn, *upstream, *Failure) {

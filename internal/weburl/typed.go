@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
 var leadingScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
@@ -19,6 +21,20 @@ func MissingScheme(address string) string {
 		return "http://"
 	}
 	return "https://"
+}
+
+// FromBase returns the whole address that a relative one stands for, as a link would on a page at
+// base. It leaves the address as it is if base is empty, or if it starts with a scheme or a host and port.
+func FromBase(base, address string) string {
+	text := strings.TrimSpace(address)
+	if base == "" || leadingScheme.MatchString(text) || hostAndPort.MatchString(text) || len(beforeQuery(text)) > maxBeforeQuery {
+		return address
+	}
+	whole, err := whatwg.ParseRef(base, text)
+	if err != nil {
+		return address
+	}
+	return whole.Href(false)
 }
 
 // FromRoot returns the address that a path such as "/cart" has on a page's site. It leaves anything else as it is.

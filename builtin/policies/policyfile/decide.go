@@ -63,6 +63,9 @@ func (f *File) AllowsModelHost(url actionabi.URL) bool {
 }
 
 func (f *File) refusal(line int, what, change string) *actionabi.Answer {
+	if f.lineless {
+		return &actionabi.Answer{Verdict: actionabi.Deny, Reason: what + ".", Fix: "Do without it, or have the operator take it out of " + f.Path + "."}
+	}
 	return &actionabi.Answer{
 		Verdict: actionabi.Deny,
 		Reason:  fmt.Sprintf("%s (%s, line %d).", what, f.Path, line),

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,11 +33,15 @@ type File struct {
 	Plugins        []Plugin
 	// Audit is the absolute path of the audit log, or empty.
 	Audit string
-	// OnlyListedPlugins and NoProxy come from "forbid".
-	OnlyListedPlugins, NoProxy bool
+	// These come from "forbid".
+	OnlyListedPlugins, NoProxy, NoAttaching, NoProfiles bool
+	// AcceptsRequestChecks lets the file's host rules be applied without the proxy, in an attached browser.
+	AcceptsRequestChecks bool
 
 	allow, private, resources, deny, scripts, models hostList
 
+	// lineless is set for rules that come from no file.
+	lineless    bool
 	anyPrivate  bool
 	actions     []actionRule
 	actionNames map[string]int
@@ -59,6 +64,19 @@ func Load(path string) (*File, error) {
 			WithFix("Give the path of a YAML file that this user may read.")
 	}
 	return Parse(path, data)
+}
+
+// Denying returns what a file with these rules under "deny" would be. name stands for its path.
+func Denying(name string, rules []string) (*File, error) {
+	f := &File{Path: name, Hash: fmt.Sprintf("%q", rules), Enforce: true, lineless: true, deny: hostList{line: 1}}
+	for _, text := range rules {
+		rule, err := urlallowlist.ParseRule(text)
+		if err != nil {
+			return nil, err
+		}
+		f.deny.Add(rule, 1)
+	}
+	return f, nil
 }
 
 func readStart(path string, size int64) ([]byte, error) {
@@ -106,8 +124,11 @@ func (f *File) read(r *reader, root *yaml.Node) {
 		"actions":   func(v field) { r.each(v, func(item field) { f.readActionRule(r, item) }) },
 		"plugins":   func(v field) { r.each(v, func(item field) { f.Plugins = append(f.Plugins, r.plugin(item)) }) },
 		"forbid":    func(v field) { f.readForbid(r, v) },
-		"audit":     func(v field) { f.Audit = r.filePath(v) },
-		"enforce":   func(v field) { f.Enforce = r.flag(v) },
+		"accept": func(v field) {
+			r.each(v, func(item field) { f.AcceptsRequestChecks = r.choice(item, "request-checks") != "" })
+		},
+		"audit":   func(v field) { f.Audit = r.filePath(v) },
+		"enforce": func(v field) { f.Enforce = r.flag(v) },
 	})
 }
 
@@ -126,8 +147,11 @@ func (f *File) readPrivate(r *reader, v field) {
 
 func (f *File) readForbid(r *reader, v field) {
 	r.each(v, func(item field) {
-		// Attaching and profiles need no flag while bridle can do neither.
 		switch r.choice(item, "attach", "plugins", "profiles", "proxies") {
+		case "attach":
+			f.NoAttaching = true
+		case "profiles":
+			f.NoProfiles = true
 		case "plugins":
 			f.OnlyListedPlugins = true
 		case "proxies":
