@@ -109,17 +109,21 @@ var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 func (rec *recorder) address(ctx context.Context, element *actionabi.Element, reading bool) (string, error) {
 	s := rec.session
 	target, err := s.window.Address(ctx, element, browser.Purpose{Reading: reading, Hint: rec.hint(), Variables: slices.Collect(maps.Values(rec.task.Variables))})
-	target = quotedText.ReplaceAllStringFunc(target, func(quoted string) string {
+	target = rec.withVariablesInQuotes(target)
+	if err == nil && !s.mayKeep(ctx, target) {
+		return "", actionabi.Errorf(actionabi.Denied, "An output policy hides the text that names the element %s.", element.Ref).WithFix("Pass that text as a variable.")
+	}
+	return target, err
+}
+
+func (rec *recorder) withVariablesInQuotes(target string) string {
+	return quotedText.ReplaceAllStringFunc(target, func(quoted string) string {
 		var text string
 		if json.Unmarshal([]byte(quoted), &text) != nil {
 			return quoted
 		}
 		return browser.Quote(rec.withVariables(text))
 	})
-	if err == nil && !s.mayKeep(ctx, target) {
-		return "", actionabi.Errorf(actionabi.Denied, "An output policy hides the text that names the element %s.", element.Ref).WithFix("Pass that text as a variable.")
-	}
-	return target, err
 }
 
 // hint is the task, with what its variables stand for.
@@ -134,9 +138,13 @@ func (s *Session) mayKeep(ctx context.Context, text string) bool {
 
 // onSameSite keeps a flow on whichever server it is replayed on.
 func (rec *recorder) onSameSite(address string) string {
-	start, here := rec.session.startOrigin, rec.session.window.PageOf(nil)
-	origin := weburl.Origin(start.Href)
-	if path, ours := strings.CutPrefix(address, origin+"/"); ours && origin != "" && weburl.Origin(here.Href) == origin && !strings.HasPrefix(path, "/") {
+	return pathOnSite(address, rec.session.startOrigin.Href, rec.session.window.PageOf(nil).Href)
+}
+
+// pathOnSite shortens an address to its path if it, and the page that it is opened from, are on the start's site.
+func pathOnSite(address, start, here string) string {
+	origin := weburl.Origin(start)
+	if path, ours := strings.CutPrefix(address, origin+"/"); ours && origin != "" && weburl.Origin(here) == origin && !strings.HasPrefix(path, "/") {
 		return "/" + path
 	}
 	return address

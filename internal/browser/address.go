@@ -76,17 +76,23 @@ func (d *document) address(ctx context.Context, ref string, purpose Purpose) (st
 				return target, nil
 			}
 			if d.parent != nil {
-				if frame, err = d.parent.address(ctx, d.owner, Purpose{Hint: purpose.Hint}); err != nil {
+				if frame, err = d.frameAddress(ctx, purpose.Hint); err != nil {
 					return "", err
-				}
-				if chain := splitChain(frame); !strings.HasPrefix(chain[len(chain)-1], "iframe") {
-					frame += " >> " + documentStep
 				}
 			}
 			target = frame + " >> " + target
 		}
 	}
 	return "", actionabi.Errorf(actionabi.AmbiguousTarget, "Nothing that lasts tells the element %s from others.", ref).WithFix("Give it a name or a data-testid.")
+}
+
+// frameAddress is what goes before a target that is to be looked for in a frame's document.
+func (d *document) frameAddress(ctx context.Context, hint string) (string, error) {
+	frame, err := d.parent.address(ctx, d.owner, Purpose{Hint: hint})
+	if chain := splitChain(frame); err == nil && !strings.HasPrefix(chain[len(chain)-1], "iframe") {
+		frame += " >> " + documentStep
+	}
+	return frame, err
 }
 
 // String is the step as [parseStep] reads it.
