@@ -36,7 +36,7 @@ func (a *app) rootCommand() *cobra.Command {
 			`  bridle run --flow purchase.yaml --json`,
 	}, a.run, flags.run, flags.task, flags.search, flags.model, flags.plugins)
 	add(cobra.Command{Use: "demo", Short: "Serve a small shop to try bridle on", Args: cobra.NoArgs}, a.demo, flags.demo, flags.port, flags.task, flags.search, flags.model, flags.plugins)
-	root.AddCommand(a.doCommand(), a.sessionsCommand(), a.mcpCommand(), a.serveCommand(), a.pluginCommand(), a.policyCommand(), a.auditCommand())
+	root.AddCommand(a.doCommand(), a.sessionsCommand(), a.mcpCommand(), a.serveCommand(), a.reportCommand(), a.pluginCommand(), a.policyCommand(), a.auditCommand())
 
 	a.addTools(root)
 	return root

@@ -141,7 +141,7 @@ func (s *settings) taskFlags(f *pflag.FlagSet) {
 
 // isList reports whether each of a flag's values adds to the others.
 func isList(flag string) bool {
-	return slices.Contains([]string{"allow", "allowed-origins", "blocked-origins", "allow-private", "policy", "var", "exclude-tools", "allowed-hosts", "caps", "plugin", "grant", "plugin-config"}, flag)
+	return slices.Contains([]string{"allow", "allowed-origins", "blocked-origins", "allow-private", "policy", "var", "exclude-tools", "allowed-hosts", "tools", "caps", "plugin", "grant", "plugin-config"}, flag)
 }
 
 func into[T any](target *T, parse func(string) (T, error)) func(string) error {

@@ -20,13 +20,20 @@ func checkRecordFile(path string) error {
 			return badUsage("%s exists and is not a flow, so --record will not replace it.", path).WithFix("Name another file, or remove that one.")
 		}
 	}
-	err := os.MkdirAll(filepath.Dir(path), 0o750)
-	var draft *os.File
-	if err == nil {
-		draft, err = os.CreateTemp(filepath.Dir(path), ".draft-")
-	}
-	if err != nil {
+	if err := checkWritable(path); err != nil {
 		return badUsage("The flow could not be written to %s: %w.", path, err).WithFix("Name a file in a folder that you can write.")
+	}
+	return nil
+}
+
+// checkWritable makes a file's folder, and tries a draft in it.
+func checkWritable(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
 	}
 	return errors.Join(draft.Close(), os.Remove(draft.Name()))
 }

@@ -80,6 +80,7 @@ func New(config Config, options ...host.Option) (*Server, error) {
 	s.questionRoutes()
 	s.controlRoutes()
 	s.fileRoutes()
+	s.liveRoutes()
 	s.describeRoutes()
 	return s, nil
 }

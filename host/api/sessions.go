@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/caller"
 	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/host/report"
 )
 
 // SessionRequest opens a session. Nothing in it can widen the server's policy.
@@ -44,6 +46,8 @@ type SessionInfo struct {
 	Task string `json:"task,omitempty"`
 	// Controlled is set while a person has taken over.
 	Controlled bool `json:"controlled,omitempty"`
+	// Prompts counts the approvals and questions that wait.
+	Prompts int `json:"prompts,omitempty"`
 }
 
 // session is a host's session, and what its clients share.
@@ -52,6 +56,9 @@ type session struct {
 	server    *Server
 	events    *stream
 	questions questions
+	// recording is the running task's recorder, and calls has what happens outside tasks.
+	recording atomic.Pointer[report.Recorder]
+	calls     report.Recorder
 	// turn is held by the running action or task, so that each event is known to be its own.
 	turn chan struct{}
 	life context.Context
@@ -130,7 +137,7 @@ func (s *Server) openSession(request SessionRequest) (_ *session, err error) {
 	if !ValidSessionID(opened.info.ID) {
 		return nil, badRequest("%.80q cannot be a session's id.", request.ID).WithFix("Use up to 64 letters, digits, hyphens and underscores.")
 	}
-	options := host.SessionOptions{Listeners: []host.Listener{opened.note}, Browser: request.BrowserOptions, Allow: request.Allow, Model: request.Model}
+	options := host.SessionOptions{Listeners: []host.Listener{opened.record, opened.note}, Frames: true, Browser: request.BrowserOptions, Allow: request.Allow, Model: request.Model}
 	if options.Providers, err = opened.providers(request.Model, request.Access); err != nil {
 		return nil, err
 	}
@@ -193,8 +200,10 @@ func (s *Server) closeSession(closing *session) {
 }
 
 func (in *session) describe() SessionInfo {
+	prompts, _ := in.questions.prompts.list() // it cannot fail
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	in.info.Prompts = len(prompts)
 	return in.info
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/flow"
 	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/host/report"
 )
 
 const (
@@ -72,7 +73,8 @@ type task struct {
 	in     *session
 	cancel context.CancelFunc
 	// ended is closed once info has its result.
-	ended chan struct{}
+	ended    chan struct{}
+	recorder report.Recorder
 
 	mu   sync.Mutex
 	info TaskInfo
@@ -227,6 +229,7 @@ func (s *Server) remember(t *task) error {
 		at := slices.IndexFunc(s.tasks, hasEnded)
 		s.tasks = slices.Delete(s.tasks, at, at+1)
 	}
+	s.dropOldPictures()
 	s.tasks = append(s.tasks, t)
 	s.working.Add(1)
 	return nil
@@ -238,12 +241,15 @@ func (t *task) run(ctx context.Context, job host.Task, ask bool) {
 	err := in.exclusively(ctx, ask, func(ctx context.Context) {
 		in.change(func() { in.info.Task = id })
 		defer in.change(func() { in.info.Task = "" })
+		in.recording.Store(&t.recorder)
+		defer in.recording.Store(nil)
 		t.set("running", nil)
 		result, _ = in.Run(ctx, job) // the result holds the error
 	})
 	if err != nil {
 		result = host.ResultOf(err)
 	}
+	t.recorder.Conclude(result)
 	switch {
 	case result.AgentResult.Success:
 		t.set("succeeded", &result)

@@ -8,7 +8,7 @@ export default [
   { rules: { "no-undef": "off" } },
   {
     // The files of each folder are joined into one script, so one may use another's top-level names.
-    files: ["internal/browser/page/*/*.js"],
+    files: ["internal/browser/page/*/*.js", "host/*/page/*.js"],
     languageOptions: { sourceType: "script" },
     rules: { "no-unused-vars": ["error", { vars: "local" }] },
   },
