@@ -118,6 +118,18 @@ func (w *Window) mayConnect(to actionabi.URL) bool {
 	return true
 }
 
+// holdRequests brings a page that loaded before bridle attached under the checks. Chromium routes
+// a document's requests anew only when its own session starts or stops intercepting.
+func (l *link) holdRequests(ctx context.Context) error {
+	if !l.process.attached {
+		return nil
+	}
+	if err := l.send(ctx, "Fetch.enable", params{"patterns": []params{{"urlPattern": nowhere}}}, nil); err != nil {
+		return err
+	}
+	return l.send(ctx, "Fetch.disable", nil, nil)
+}
+
 // measure finds the size of a tab that fills a real window, which a person may resize.
 func (t *tab) measure(ctx context.Context) error {
 	w := t.window

@@ -16,8 +16,8 @@ import (
 type Disguise struct {
 	UserAgent     string
 	Mobile, Touch bool
-	// Screen is zero where it has the viewport's size.
-	Screen struct{ Width, Height int }
+	// Display is zero where it has the viewport's size.
+	Display struct{ Width, Height int }
 }
 
 // NeedsContext reports whether the options hold something that an attached browser's own
@@ -35,8 +35,8 @@ func (o WindowOptions) forContext(proxy *egress.Proxy) playwright.BrowserNewCont
 	if o.UserAgent != "" {
 		options.UserAgent = &o.UserAgent
 	}
-	if o.Screen.Width != 0 {
-		options.Screen = new(playwright.Size(o.Screen))
+	if o.Display.Width != 0 {
+		options.Screen = new(playwright.Size(o.Display))
 	}
 	if proxy != nil {
 		options.Proxy = &playwright.Proxy{Server: proxy.URL(), Bypass: new("<-loopback>")}
@@ -110,14 +110,7 @@ func closeContext(browserContext playwright.BrowserContext, proxy *egress.Proxy)
 
 // contextIn returns the context that the window is to have in a browser.
 func (w *Window) contextIn(ctx context.Context, p *process) (playwright.BrowserContext, error) {
-	if p.home != nil && p.attached {
-		return p.home, nil
-	} else if p.home != nil {
-		ctx, cancel := context.WithTimeout(ctx, browserLimit)
-		defer cancel()
-		if err := awaitDone(ctx, browserLimit, func() error { return w.dropRefusedWorkers(ctx, p.home) }); err != nil {
-			return nil, p.explain(err)
-		}
+	if p.home != nil {
 		return p.home, nil
 	}
 	fresh := w.takeSpare(p)

@@ -43,7 +43,7 @@ func (e *Engine) Device(name string) (Device, error) {
 	}
 	device := Device{found.Viewport.Width, found.Viewport.Height, found.DeviceScaleFactor, Disguise{UserAgent: found.UserAgent, Mobile: found.IsMobile, Touch: found.HasTouch}}
 	if found.Screen != nil {
-		device.Screen.Width, device.Screen.Height = found.Screen.Width, found.Screen.Height
+		device.Display.Width, device.Display.Height = found.Screen.Width, found.Screen.Height
 	}
 	return device, nil
 }

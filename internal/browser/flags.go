@@ -16,6 +16,14 @@ var disabledFeatures = append(strings.Fields(playwrightDisables),
 	"DeferRendererTasksAfterInput",
 )
 
+// profileFlags stop full Chromium's own calls to its vendor, which in a profile would pass for a
+// page's. It sends nothing to port 1.
+var profileFlags = []string{
+	"--gaia-url=" + nowhere, "--component-updater=url-source=" + nowhere, "--gcm-checkin-url=" + nowhere,
+}
+
+const nowhere = "https://nowhere.invalid:1"
+
 var browserFlags = []string{
 	// Each context's proxy is the only way out: nothing over UDP, and no name is looked up.
 	"--disable-quic",

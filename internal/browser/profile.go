@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,6 +28,7 @@ func (p *process) runWithProfile(ctx context.Context, launch playwright.BrowserT
 		return err
 	}
 	p.undo = append(p.undo, proxy.Close)
+	launch.Args = slices.Concat(launch.Args, profileFlags)
 	var both playwright.BrowserTypeLaunchPersistentContextOptions
 	if err := cmp.Or(decode(launch, &both), decode(p.owner.options.forContext(proxy), &both), p.startDriver(ctx)); err != nil {
 		return err
@@ -38,7 +40,7 @@ func (p *process) runWithProfile(ctx context.Context, launch playwright.BrowserT
 		return launchError(*launch.ExecutablePath, err)
 	}
 	p.browser = p.home.Browser()
-	return nil
+	return launchError(*launch.ExecutablePath, awaitDone(ctx, browserLimit, p.dropRefusedWorkers))
 }
 
 // lockProfile is needed because the headless shell takes no lock, and heeds none.
@@ -78,36 +80,29 @@ func (w *Window) mayShow(address string) bool {
 
 // dropRefusedWorkers unregisters the service workers that a profile has kept for sites that are
 // not allowed now. They would serve those sites' pages with no request to hold.
-func (w *Window) dropRefusedWorkers(ctx context.Context, home playwright.BrowserContext) error {
-	session, err := home.NewCDPSession(home.Pages()[0])
+func (p *process) dropRefusedWorkers() error {
+	session, err := p.home.NewCDPSession(p.home.Pages()[0])
 	if err != nil {
 		return err
 	}
 	defer func() { _ = session.Detach() }()
-	reports := make(chan map[string]any, 100)
-	session.On("ServiceWorker.workerRegistrationUpdated", func(report map[string]any) {
-		select {
-		case reports <- report:
-		default:
-		}
-	})
+	reports := make(chan map[string]any, 1)
+	session.Once("ServiceWorker.workerRegistrationUpdated", func(report map[string]any) { reports <- report })
 	if _, err := session.Send("ServiceWorker.enable", nil); err != nil {
 		return err
 	}
-	// Chromium reports the workers in memory, and then those on disk.
-	for range 2 {
-		var listed struct{ Registrations []struct{ ScopeURL string } }
-		select {
-		case report := <-reports:
-			_ = decode(report, &listed)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		for _, worker := range listed.Registrations {
-			if weburl.Origin(worker.ScopeURL) != "" && !w.mayShow(worker.ScopeURL) {
-				if _, err := session.Send("ServiceWorker.unregister", params{"scopeURL": worker.ScopeURL}); err != nil {
-					return err
-				}
+	// The first report lists them all.
+	var listed struct{ Registrations []struct{ ScopeURL string } }
+	select {
+	case report := <-reports:
+		_ = decode(report, &listed)
+	case <-p.dead:
+		return errBrowserGone
+	}
+	for _, worker := range listed.Registrations {
+		if weburl.Origin(worker.ScopeURL) != "" && !p.owner.mayShow(worker.ScopeURL) {
+			if _, err := session.Send("ServiceWorker.unregister", params{"scopeURL": worker.ScopeURL}); err != nil {
+				return err
 			}
 		}
 	}
