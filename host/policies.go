@@ -20,6 +20,7 @@ type policySet struct {
 	byKind map[actionabi.QuestionKind][]namedPolicy
 	// judgesElements is set when some policy may care which element an input works.
 	judgesElements bool
+	scripts        scriptsPolicy
 	// addedForNetwork names the Go and WASM policies that judge connections.
 	addedForNetwork []string
 }
@@ -69,7 +70,8 @@ func newPolicySet(s settings, files policyFiles) (set policySet, err error) {
 	}
 	add(allowlist, false)
 	add(uploads, false)
-	add(newScriptsPolicy(s, files), false)
+	set.scripts = newScriptsPolicy(s, files)
+	add(set.scripts, false)
 	for _, policy := range s.policies {
 		spec := policy.Spec()
 		if len(spec.Questions) == 0 {

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/actions"
 	"github.com/bridle/bridle/builtin/actions/steps"
 	"github.com/bridle/bridle/builtin/policies/policyfile"
 	"github.com/bridle/bridle/builtin/providers/flow"
@@ -41,7 +42,7 @@ func newRecorder(s *Session, task Task) *recorder {
 }
 
 // keptReadings are the read-only actions that are a part of what a run does.
-var keptReadings = []string{"wait", "wait-for", "check-that", steps.Expect, steps.Answer, steps.Assert, steps.Query}
+var keptReadings = []string{"pdf", "tracing", "video", "wait", "wait-for", "check-that", steps.Expect, steps.Answer, steps.Assert, steps.Query}
 
 // recordedAsItsCalls reports whether an action gives way to those that it makes, which need
 // no model and hold no refs.
@@ -53,7 +54,7 @@ func (r *registered) recordedAsItsCalls() bool {
 // call once the action has succeeded.
 func (rec *recorder) prepare(ctx context.Context, entry *registered, call actionabi.Call, written map[string]any) func(actionabi.Reply) {
 	spec := entry.spec
-	kept := !spec.ReadOnly || !entry.builtIn || slices.Contains(keptReadings, spec.Name) || (spec.Name == "screenshot" && written["filename"] != nil)
+	kept := !(spec.ReadOnly || actions.IsReading(written)) || !entry.builtIn || slices.Contains(keptReadings, spec.Name) || written["filename"] != nil
 	if !kept || entry.recordedAsItsCalls() {
 		return func(actionabi.Reply) {}
 	}

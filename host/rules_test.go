@@ -107,12 +107,18 @@ func TestUnderDenyAllEveryActionFailsByEveryRoute(t *testing.T) {
 	for _, spec := range h.Actions() {
 		var schema struct {
 			Required   []string
-			Properties map[string]struct{ Type string }
+			Properties map[string]struct {
+				Type string
+				Enum []string
+			}
 		}
 		_ = json.Unmarshal(spec.Schema, &schema)
 		arguments := args{}
 		for _, name := range schema.Required {
 			arguments[name] = args{"string": "A", "array": "A", "integer": 100, "number": 1, "boolean": true, "": 0}[schema.Properties[name].Type]
+			if choices := schema.Properties[name].Enum; choices != nil {
+				arguments[name] = choices[0]
+			}
 		}
 		v.fails(actionabi.Denied, spec.Name, arguments).fails(actionabi.Denied, "through", args{"Action": spec.Name, "Args": arguments})
 		if v.try("relay", args{"action": spec.Name, "args": arguments}); v.reply.Error == nil || (v.reply.Error.Type != actionabi.Denied && v.reply.Error.Type != actionabi.NotGranted) {

@@ -140,6 +140,7 @@ func (r *run) execute(ctx context.Context) {
 	r.session.callContext.Store(&ctx)
 	window := r.session.window
 	_, _ = window.TakeFiles() // Those of earlier calls are not this task's.
+	finishRecordings := window.RecordingsFromNow()
 
 	err := r.open(ctx)
 	if err == nil {
@@ -147,6 +148,9 @@ func (r *run) execute(ctx context.Context) {
 	}
 	if unfinished := window.AwaitDownloads(ctx); err == nil {
 		err = unfinished
+	}
+	if unsaved := finishRecordings(ctx); err == nil {
+		err = unsaved
 	}
 	files, lost := window.TakeFiles()
 	r.result.Files = append(r.result.Files, files...)

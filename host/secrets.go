@@ -105,7 +105,7 @@ func (s *Session) fillVariables(entry *registered, args map[string]any) (_ map[s
 	filled := eachString(args, "", func(key, text string) string {
 		// Code gets its variables where it passes them to an action, as text.
 		// So does the value that an input step hands on.
-		if (entry.spec.RunsScript && key != "target") || (entry.step && key == "value") {
+		if (entry.spec.RunsScript && (key == "code" || key == "expression")) || (entry.step && key == "value") {
 			return text
 		}
 		used, after := s.host.secrets.Uses(text), secrets.FillVariables(text, variables)

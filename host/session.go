@@ -64,6 +64,8 @@ type SessionOptions struct {
 	// Folder, if set, names a folder within the output folder. The session saves its files
 	// there, and can read no others.
 	Folder string
+	// SharedFiles lets a session with a Folder read any file that policy allows, except in the folders beside its own.
+	SharedFiles bool
 	// Model and Providers come before the host's.
 	Model     string
 	Providers []actionabi.Provider
@@ -94,8 +96,8 @@ func (h *Host) OpenSession(options SessionOptions) (_ *Session, err error) {
 		}
 	}
 	s.window, err = h.newWindow(browser.WindowOptions{
-		OutputDir: s.OutputDir(), OwnFilesOnly: options.Folder != "", Budget: h.settings.replyBudget,
-		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream,
+		OutputDir: s.OutputDir(), OwnFilesOnly: options.Folder != "" && !options.SharedFiles, HideSiblings: options.Folder != "", Budget: h.settings.replyBudget,
+		Ask: s.decide, AskUser: s.askUser, Secrets: h.secrets, Reveal: s.reveal, Upstream: h.upstream, Clearance: s.clearance(),
 	}, options)
 	if err != nil {
 		return nil, err

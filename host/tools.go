@@ -8,6 +8,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/actions"
 	"github.com/bridle/bridle/builtin/actions/steps"
+	"github.com/bridle/bridle/internal/browser"
 )
 
 // stagehandTools are the actions that Stagehand's tools amount to, where the names differ or cover more.
@@ -30,7 +31,13 @@ var (
 	sightActions = strings.Fields("screenshot mousemove mousedown mouseup")
 	// besideComputer are the built-in actions that vendors' computer-use tools lack.
 	besideComputer = strings.Fields(`goto go-back go-forward reload text extract select upload tab-new tab-select tab-close tab-list
-		dialog-accept dialog-dismiss ask-user search done`)
+		dialog-accept dialog-dismiss pdf ask-user search done`)
+	// callersArguments are those that programs need, and that would only cost a model tokens.
+	callersArguments = map[string]string{
+		"click": "delay", "snapshot": "depth boxes filename", "find": "filename", "screenshot": "type scale", "eval": "filename", "run-code": "path",
+		"emulate": "forcedColors contrast", "mock": "headers removeHeaders", "console": "filename", "network": "filename",
+		"cookies": "path expires httpOnly secure sameSite", "video": "width height fps cursor",
+	}
 )
 
 // exclude works out which actions the task's model may not call. A name that is neither
@@ -61,24 +68,39 @@ func (r *run) mayCall(entry *registered) bool {
 func (r *run) tools() (tools []actionabi.Tool) {
 	for _, entry := range r.session.host.actions.all {
 		spec := entry.spec
-		if !r.scripted && (!r.mayCall(entry) || (r.task.Mode == CUA && entry.builtIn && !entry.step && !slices.Contains(besideComputer, spec.Name))) {
+		if !r.scripted && (!r.mayCall(entry) || r.session.alwaysRefuses(entry) || (r.task.Mode == CUA && entry.builtIn && !entry.step && !slices.Contains(besideComputer, spec.Name))) {
 			continue
 		}
 		if spec.Name == actions.Done && !r.scripted {
 			spec.Schema = r.doneSchema(spec.Schema)
+		}
+		if entry.builtIn && !r.scripted && callersArguments[spec.Name] != "" {
+			spec.Schema = withoutArguments(spec.Schema, strings.Fields(callersArguments[spec.Name])...)
 		}
 		tools = append(tools, actionabi.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema, Positional: spec.Positional})
 	}
 	return tools
 }
 
+// alwaysRefuses reports whether policy leaves no use for an action on any page.
+func (s *Session) alwaysRefuses(entry *registered) bool {
+	isRecording := entry.builtIn && (entry.spec.Name == browser.Tracing || entry.spec.Name == browser.Video)
+	return (isRecording && s.host.secrets != nil) || (entry.spec.RunsScript && s.policies.scripts.isShutOff())
+}
+
 func (r *run) doneSchema(schema json.RawMessage) json.RawMessage {
 	if r.outputSchema != nil {
 		return r.outputSchema.Within(schema, "output")
 	}
+	return withoutArguments(schema, "output")
+}
+
+func withoutArguments(schema json.RawMessage, names ...string) json.RawMessage {
 	var object map[string]any
 	_ = json.Unmarshal(schema, &object) // it is our own
-	delete(object["properties"].(map[string]any), "output")
+	for _, name := range names {
+		delete(object["properties"].(map[string]any), name)
+	}
 	schema, _ = json.Marshal(object)
 	return schema
 }

@@ -14,7 +14,7 @@ import (
 
 // All returns the built-in actions, in the order in which a model sees them.
 func All() []actionabi.Action {
-	return slices.Concat(navigation(), pointer(), fields(), keys(), reading(), tabs(), []actionabi.Action{runCode(), askUser(), done()})
+	return slices.Concat(navigation(), pointer(), fields(), keys(), reading(), tabs(), conditions(), logs(), stores(), captures(), []actionabi.Action{runCode(), askUser(), done()})
 }
 
 type (

@@ -14,7 +14,13 @@ type fillArgs struct {
 
 type uploadArgs struct {
 	Target string   `json:"target,omitempty" arg:"positional,target" help:"A file input, or what opens the chooser; leave out if one is open"`
-	Paths  []string `json:"paths" arg:"positional"`
+	Paths  []string `json:"paths,omitempty" arg:"positional" help:"None cancels the chooser"`
+}
+
+type dropArgs struct {
+	onTarget
+	Paths []string          `json:"paths,omitempty" arg:"positional"`
+	Data  map[string]string `json:"data,omitempty" help:"Media type to text"`
 }
 
 func fields() []actionabi.Action {
@@ -26,6 +32,7 @@ func fields() []actionabi.Action {
 		define(spec{Name: "uncheck", Description: "Turn a checkbox or switch off."},
 			func(ctx context.Context, _ onTarget, u use) (outcome, error) { return setChecked(ctx, u, false) }),
 		define(spec{Name: "upload", Description: "Give files to a page."}, upload),
+		define(spec{Name: "drop", Description: "Drop files or data on an element."}, drop),
 	}
 }
 
@@ -150,6 +157,9 @@ func setChecked(ctx context.Context, u use, on bool) (outcome, error) {
 }
 
 func upload(ctx context.Context, args uploadArgs, u use) (outcome, error) {
+	if len(args.Paths) == 0 && u.target == nil {
+		return report(u.window.CancelChooser(ctx), "Cancelled the file chooser.")
+	}
 	files, err := u.window.FindUploads(args.Paths)
 	if err == nil && len(files) == 0 {
 		err = actionabi.Errorf(actionabi.InvalidArguments, "No file was named.").WithFix("Give at least one path.")
@@ -164,4 +174,15 @@ func upload(ctx context.Context, args uploadArgs, u use) (outcome, error) {
 		err = u.window.Upload(ctx, files)
 	}
 	return report(err, "Gave the page %q.", args.Paths)
+}
+
+func drop(ctx context.Context, args dropArgs, u use) (outcome, error) {
+	if len(args.Paths)+len(args.Data) == 0 {
+		return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "There is nothing to drop.").WithFix("Give paths, data or both.")
+	}
+	files, err := u.window.FindUploads(args.Paths)
+	if err == nil {
+		err = u.window.Drop(ctx, u.target, files, args.Data)
+	}
+	return report(err, "Dropped it on %s.", u.target)
 }

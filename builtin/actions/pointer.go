@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"time"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/browser"
@@ -20,6 +21,7 @@ type clickArgs struct {
 type countedClickArgs struct {
 	clickArgs
 	Count int `json:"count,omitempty" min:"1" max:"3"`
+	Delay int `json:"delay,omitempty" min:"0" max:"5000" help:"Milliseconds to hold the button down"`
 }
 
 type dragArgs struct {
@@ -43,7 +45,7 @@ func pointer() []actionabi.Action {
 		define(spec{Name: "click", Description: "Click an element."}, click),
 		define(spec{Name: "dblclick", Description: "Double-click an element."},
 			func(ctx context.Context, args clickArgs, u use) (outcome, error) {
-				return click(ctx, countedClickArgs{args, 2}, u)
+				return click(ctx, countedClickArgs{clickArgs: args, Count: 2}, u)
 			}),
 		define(spec{Name: "hover", Description: "Move the mouse over an element."},
 			func(ctx context.Context, _ onTarget, u use) (outcome, error) {
@@ -73,7 +75,8 @@ func pointer() []actionabi.Action {
 func click(ctx context.Context, args countedClickArgs, u use) (outcome, error) {
 	count := max(args.Count, 1)
 	verb := []string{"Clicked", "Double-clicked", "Triple-clicked"}[count-1]
-	return report(u.window.Click(ctx, u.target, browser.Click{Button: args.Button, Count: count, Modifiers: args.Modifiers}), "%s %s.", verb, u.target)
+	how := browser.Click{Button: args.Button, Count: count, Modifiers: args.Modifiers, Delay: time.Duration(args.Delay) * time.Millisecond}
+	return report(u.window.Click(ctx, u.target, how), "%s %s.", verb, u.target)
 }
 
 func scroll(ctx context.Context, args scrollArgs, u use) (outcome, error) {

@@ -14,9 +14,8 @@ import (
 
 const (
 	matchesPerReply = 20
+	matchesPerFile  = 1000
 	rowsPerReply    = 1000
-	// RegionZoom is how many times a screenshot enlarges a region.
-	RegionZoom = 2
 )
 
 type maybeTarget struct {
@@ -27,16 +26,25 @@ type paged struct {
 	Offset int `json:"offset,omitempty" min:"0" max:"1000000000" help:"Where to go on from"`
 }
 
+type snapshotArgs struct {
+	maybeTarget
+	Depth int  `json:"depth,omitempty" min:"0" max:"1000" help:"The most levels to go in"`
+	Boxes bool `json:"boxes,omitempty" help:"Add each element's place in the viewport, as [box=x,y,width,height]"`
+	savable
+}
+
 type findArgs struct {
 	Text  string `json:"text,omitempty" arg:"positional" help:"Matched anywhere, in any case"`
 	Regex string `json:"regex,omitempty" help:"In place of text"`
 	paged
+	savable
 }
 
 type textArgs struct {
 	maybeTarget
 	paged
 	Limit int `json:"limit,omitempty" min:"1" max:"200000" help:"The most characters"`
+	savable
 }
 
 type extractArgs struct {
@@ -53,29 +61,35 @@ type screenshotArgs struct {
 	FullPage bool      `json:"fullPage,omitempty"`
 	Region   []float64 `json:"region,omitempty" help:"x1, y1, x2, y2: a part of the viewport to enlarge"`
 	Filename string    `json:"filename,omitempty" help:"Also save it under this name"`
+	Type     string    `json:"type,omitempty" enum:"png,jpeg,webp"`
+	Scale    string    `json:"scale,omitempty" enum:"css,device" help:"Whose pixels it has. Default: css"`
 }
 
 type evalArgs struct {
 	Expression string `json:"expression" arg:"positional" help:"An expression, or a function, which is given the target"`
 	maybeTarget
+	savable
 }
 
 func reading() []actionabi.Action {
 	return []actionabi.Action{
-		define(spec{Name: "snapshot", ReadOnly: true, Description: "Show the page afresh around the viewport, or one element with all that it holds."}, snapshot),
-		define(spec{Name: "find", ReadOnly: true, Description: "Search the whole page, and show each match with its refs and surroundings."}, find),
-		define(spec{Name: "text", ReadOnly: true, Description: "Read the plain text of the whole page or of one element."}, readText),
+		define(spec{Name: "snapshot", ReadOnly: true, Description: "Show the page afresh around the viewport, or one element with all that it holds."}, saving(snapshot)),
+		define(spec{Name: "find", ReadOnly: true, Description: "Search the whole page, and show each match with its refs and surroundings."}, saving(find)),
+		define(spec{Name: "text", ReadOnly: true, Description: "Read the plain text of the whole page or of one element."}, saving(readText)),
 		define(spec{Name: "extract", ReadOnly: true, Description: "Read a table or list as JSON rows by CSS selectors or, more slowly, anything by an instruction."}, extract),
 		define(spec{Name: "screenshot", ReadOnly: true, Description: "Take a picture of the viewport, the whole page or one element."}, screenshot),
-		define(spec{Name: "eval", RunsScript: true, Description: "Run JavaScript in the page, and return its result as JSON."}, eval),
+		define(spec{Name: "eval", RunsScript: true, Description: "Run JavaScript in the page, and return its result as JSON."}, saving(eval)),
 	}
 }
 
-func snapshot(ctx context.Context, _ maybeTarget, u use) (outcome, error) {
-	if u.target == nil {
+func snapshot(ctx context.Context, args snapshotArgs, u use) (outcome, error) {
+	if u.target == nil && args.Depth == 0 && !args.Boxes && args.Filename == "" {
 		return outcome{}, u.window.RequestSnapshot(ctx)
 	}
-	lines, err := u.window.SnapshotOf(ctx, u.target)
+	lines, err := u.window.Outline(ctx, u.target, args.Depth, args.Boxes)
+	if u.target == nil {
+		return report(err, "%s", cmp.Or(lines, "(The page is empty.)"))
+	}
 	return report(err, "%s", cmp.Or(lines, u.target.String()+" shows nothing."))
 }
 
@@ -97,7 +111,11 @@ func find(ctx context.Context, args findArgs, u use) (outcome, error) {
 	if (fold(args.Text) == "") == (args.Regex == "") {
 		return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "find takes either text or a regex.").WithFix("Give one of them.")
 	}
-	page, err := u.window.Find(ctx, args.Text, args.Regex, args.Offset, matchesPerReply)
+	most := matchesPerReply
+	if args.Filename != "" {
+		most = matchesPerFile
+	}
+	page, err := u.window.Find(ctx, args.Text, args.Regex, args.Offset, most)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -123,20 +141,11 @@ func readText(ctx context.Context, args textArgs, u use) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	characters := []rune(whole)
-	if args.Offset > len(characters) {
-		return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "The text has only %d characters.", len(characters)).WithFix("Use a smaller offset.")
+	text, part, at, err := u.pageOf(whole, args.Offset, args.Limit)
+	if err != nil {
+		return outcome{}, err
 	}
-	budget := u.window.ResultBudget() - 100
-	part := characters[args.Offset:min(len(characters), args.Offset+cmp.Or(args.Limit, budget))]
-	at := positionAfter(args.Offset, len(part), len(characters))
-	// Only the data holds a part that is over the budget.
-	shown := part[:min(len(part), budget)]
-	text := cmp.Or(string(shown), "(No text.)")
-	if next := args.Offset + len(shown); next < at.Total {
-		text += fmt.Sprintf("\n(%d of %d characters. For more, use offset %d.)", len(shown), at.Total, next)
-	}
-	return withData(text, struct {
+	return withData(cmp.Or(text, "(No text.)"), struct {
 		position
 		Text string `json:"text"`
 	}{at, string(part)})
@@ -173,7 +182,7 @@ func extract(ctx context.Context, args extractArgs, u use) (outcome, error) {
 }
 
 func screenshot(ctx context.Context, args screenshotArgs, u use) (outcome, error) {
-	request := browser.Screenshot{Element: u.target, FullPage: args.FullPage, Filename: args.Filename}
+	request := browser.Screenshot{Element: u.target, FullPage: args.FullPage, Filename: args.Filename, Type: args.Type, DevicePixels: args.Scale == "device"}
 	if len(args.Region) > 0 {
 		viewport := u.window.Viewport()
 		region, err := picture.View{Area: viewport, Width: int(viewport.Width), Height: int(viewport.Height)}.Box(args.Region)
@@ -183,7 +192,7 @@ func screenshot(ctx context.Context, args screenshotArgs, u use) (outcome, error
 		if err != nil {
 			return outcome{}, err
 		}
-		request.Region, request.Zoom = &region, RegionZoom
+		request.Region, request.Zoom = &region, picture.RegionZoom
 	}
 	image, path, err := u.window.Screenshot(ctx, request)
 	if err != nil {
@@ -193,10 +202,12 @@ func screenshot(ctx context.Context, args screenshotArgs, u use) (outcome, error
 	if args.FullPage {
 		result.Text = fmt.Sprintf("Took a screenshot of the page, down to %d pixels at most.", browser.TallestScreenshot)
 	}
-	if path != "" {
-		result.Text += " It is saved as " + path
+	if path == "" {
+		return result, nil
 	}
-	return result, nil
+	file, err := saved(path, nil)
+	result.Text, result.Data = result.Text+" "+file.Text, file.Data
+	return result, err
 }
 
 func eval(ctx context.Context, args evalArgs, u use) (outcome, error) {

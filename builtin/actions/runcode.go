@@ -14,18 +14,27 @@ import (
 const (
 	// scriptImages is how many of a script's latest screenshots its reply holds.
 	scriptImages = 4
+	// largestScriptFile leaves room, within the limit on arguments, for the code to be escaped.
+	largestScriptFile = 256 << 10
 	// scriptActions are those that a script's page stands for. It can ask for no other, such as a plugin's.
 	scriptActions = `goto go-back go-forward reload wait tab-list resize click dblclick hover drag fill type press select check uncheck
 		upload scroll keydown keyup mousemove mousedown mouseup text screenshot eval`
 )
 
 type runCodeArgs struct {
-	Code string `json:"code" arg:"positional" help:"async page => { … }"`
+	Code string `json:"code,omitempty" arg:"positional" help:"async page => { … }"`
+	Path string `json:"path,omitempty" help:"In place of code: a file that holds it"`
 }
 
 func runCode() actionabi.Action {
 	return define(spec{Name: "run-code", RunsScript: true, Description: "Run a function with the common Playwright page and locator calls, and return its result as JSON."},
 		func(ctx context.Context, args runCodeArgs, u use) (outcome, error) {
+			if (args.Code == "") == (args.Path == "") {
+				return outcome{}, actionabi.Errorf(actionabi.InvalidArguments, "run-code takes either code or a path.").WithFix("Give one of them.")
+			}
+			if args.Path != "" {
+				return runFile(ctx, args.Path, u)
+			}
 			box, err := u.window.OpenScriptBox(ctx)
 			if err != nil {
 				return outcome{}, err
@@ -35,6 +44,16 @@ func runCode() actionabi.Action {
 			value, err := run.serve(ctx, box, args)
 			return run.outcome(value), err
 		})
+}
+
+// runFile has the dispatcher run a file's code, so that the policies and the audit log see it.
+func runFile(ctx context.Context, path string, u use) (outcome, error) {
+	code, err := u.window.ReadText(ctx, path, largestScriptFile)
+	if err != nil {
+		return outcome{}, err
+	}
+	reply, err := u.Do(ctx, "run-code", runCodeArgs{Code: code})
+	return reply.Outcome, err
 }
 
 // scriptRun is what one script has done so far.

@@ -81,7 +81,7 @@ func (w *Window) writeOutput(name string, write func(path string) error) (string
 		if file, err = os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); errors.Is(err, fs.ErrExist) {
 			path, err = filepath.Join(w.options.OutputDir, fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, extension), copyNumber, extension)), nil
 		} else if err == nil {
-			if err = errors.Join(file.Close(), write(path)); err == nil {
+			if err = errors.Join(file.Close(), write(path), os.Chmod(path, 0o600)); err == nil {
 				return path, nil
 			}
 			_ = os.Remove(path)

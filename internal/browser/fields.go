@@ -53,6 +53,7 @@ func unlessMovedOn(err error) error {
 
 // Fill replaces a field's text, as pasting over a selection does.
 func (w *Window) Fill(ctx context.Context, element *actionabi.Element, value string) error {
+	w.notePassword(element, value)
 	at, err := w.aim(ctx, element, "beginFill", params{"value": value})
 	if err != nil || at.Done {
 		return err

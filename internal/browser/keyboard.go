@@ -84,12 +84,16 @@ func (w *Window) Press(ctx context.Context, keys string) error {
 	if err != nil {
 		return err
 	}
+	if len(chord) == 1 {
+		w.noteKeys(ctx, chord)
+	}
 	return w.withKeyboard(ctx, func(keyboard playwright.Keyboard) error { return keyboard.Press(chord) })
 }
 
 // Type presses a key for each character of a text. It stops at a dialog, since the page
 // would miss the keys that follow.
 func (w *Window) Type(ctx context.Context, text string) error {
+	w.noteKeys(ctx, text)
 	for _, character := range strings.ReplaceAll(text, "\r\n", "\n") {
 		err := w.beforeKey(ctx, string(character))
 		if err == nil {

@@ -104,14 +104,17 @@ func (l *link) enable(ctx context.Context) error {
 	if l.enabled {
 		return nil
 	}
-	// Playwright's own session already keeps response bodies.
+	// Bodies stay in the browser until they are asked for.
 	network := start(func() (any, error) {
-		return l.session.Send("Network.enable", params{"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1})
+		return l.session.Send("Network.enable", params{"maxTotalBufferSize": keptBodies, "maxResourceBufferSize": keptBody, "maxPostDataSize": 1})
 	})
 	if err := l.send(ctx, "Page.enable", nil, nil); err != nil {
 		return err
 	}
 	if err := l.send(ctx, "Page.setInterceptFileChooserDialog", params{"enabled": true}, nil); err != nil {
+		return err
+	}
+	if err := l.holdRequests(ctx); err != nil {
 		return err
 	}
 	var tree struct{ FrameTree struct{ Frame frameInfo } }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -80,6 +81,8 @@ type Click struct {
 	Button    string
 	Count     int
 	Modifiers []string
+	// Delay is how long the button stays down.
+	Delay time.Duration
 }
 
 func mouseButton(name string) *playwright.MouseButton {
@@ -130,11 +133,11 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 	t := l.tab
 	button := mouseButton(click.Button)
 	if l == t.link {
-		t.pointer = at.Point
+		t.pointAt(at.Point)
 		// Playwright sends the move and the press in order without waiting between them,
 		// which saves the frame that a move takes to be acknowledged.
 		return t.input(ctx, func() error {
-			return t.page.Mouse().Click(at.X, at.Y, playwright.MouseClickOptions{Button: button, ClickCount: &click.Count})
+			return t.page.Mouse().Click(at.X, at.Y, playwright.MouseClickOptions{Button: button, ClickCount: &click.Count, Delay: new(float64(click.Delay.Milliseconds()))})
 		})
 	}
 	// The tab routes input to a frame in another process by what it last drew, and so loses
@@ -151,6 +154,9 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 	}
 	return l.input(ctx, pageLimit, func() error {
 		for _, event := range events {
+			if event["type"] == "mouseReleased" {
+				time.Sleep(click.Delay)
+			}
 			event["x"], event["y"], event["modifiers"] = at.local.X, at.local.Y, modifiers
 			if _, err := l.session.Send("Input.dispatchMouseEvent", event); err != nil {
 				return err
@@ -158,6 +164,12 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 		}
 		return nil
 	})
+}
+
+func (t *tab) pointAt(point actionabi.Point) {
+	t.window.mu.Lock()
+	defer t.window.mu.Unlock()
+	t.pointer = point
 }
 
 // Hover moves the mouse over an element.
@@ -192,7 +204,7 @@ func (w *Window) moveMouse(ctx context.Context, to actionabi.Point, steps int) e
 	if err != nil {
 		return err
 	}
-	t.pointer = to
+	t.pointAt(to)
 	return w.withMouse(ctx, func(mouse playwright.Mouse) error {
 		return mouse.Move(to.X, to.Y, playwright.MouseMoveOptions{Steps: &steps})
 	})

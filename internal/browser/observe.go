@@ -221,17 +221,17 @@ func (d *document) look(ctx context.Context, budget int, whole bool) (sight, err
 // SnapshotOf is a snapshot of one element, or for nil of the page, that leaves the next
 // reply's changes as they are.
 func (w *Window) SnapshotOf(ctx context.Context, element *actionabi.Element) (string, error) {
-	d, ref, err := w.scopeOf(ctx, element)
-	if err != nil {
-		return "", err
-	}
-	seen, err := d.lookAt(ctx, ref, w.ResultBudget())
-	return fit(seen.Rows, w.ResultBudget()), err
+	return w.Outline(ctx, element, 0, false)
 }
 
 // ResultBudget is how many characters an action's own result may have, which leaves room
 // for news of the page.
-func (w *Window) ResultBudget() int { return w.options.Budget - 2*smallestBudget }
+func (w *Window) ResultBudget() int {
+	if w.widened {
+		return savedBudget
+	}
+	return w.options.Budget - 2*smallestBudget
+}
 
 func (d *document) lookAt(ctx context.Context, ref string, budget int) (sight, error) {
 	seen, err := d.see(ctx, "lookAt", params{"ref": ref, "budget": budget})

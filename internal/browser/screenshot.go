@@ -3,13 +3,8 @@ package browser
 import (
 	"cmp"
 	"context"
-	"math"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/picture"
@@ -25,32 +20,26 @@ type Screenshot struct {
 	// Region is a part of the viewport. With Zoom it is drawn that many times as large, as far as models take it.
 	Region *picture.Box
 	Zoom   float64
+	// Type is png, jpeg or webp. Without one, the file name decides.
+	Type string
+	// DevicePixels has the picture in the screen's pixels, and not in CSS pixels.
+	DevicePixels bool
 	// Filename, if set, is the name under which to save it in the output folder.
 	Filename string
 }
 
-// Screenshot returns a picture in CSS pixels, and its path if it was saved.
+var pictureExtensions = map[string][]string{"image/png": {".png"}, "image/jpeg": {".jpg", ".jpeg"}, "image/webp": {".webp"}}
+
+// Screenshot returns a picture, and its path if it was saved.
 func (w *Window) Screenshot(ctx context.Context, request Screenshot) (image actionabi.Image, path string, err error) {
-	options := playwright.PageScreenshotOptions{Scale: playwright.ScreenshotScaleCss, Caret: playwright.ScreenshotCaretInitial, Type: playwright.ScreenshotTypePng}
-	extension := strings.ToLower(filepath.Ext(request.Filename))
-	if extension == ".jpg" || extension == ".jpeg" {
-		options.Type = playwright.ScreenshotTypeJpeg
-	}
-	var area picture.Box
-	scale := 1.0
+	byName := map[string]string{".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}[strings.ToLower(filepath.Ext(request.Filename))]
+	request.Type, request.DevicePixels = cmp.Or(request.Type, byName, "png"), request.DevicePixels || request.Zoom > 0
+	request.FullPage = request.FullPage && request.Element == nil
+	area := request.Region
 	d, err := w.enter(ctx, request.Element)
-	switch {
-	case err != nil:
-	case request.Element != nil:
-		area, err = w.Show(ctx, request.Element)
-		options.Clip = new(playwright.Rect(area))
-	case request.Region != nil:
-		area, options.Clip = *request.Region, new(playwright.Rect(*request.Region))
-		if request.Zoom > 0 {
-			options.Scale, scale = playwright.ScreenshotScaleDevice, cmp.Or(w.options.DeviceScale, 1)
-		}
-	case request.FullPage:
-		options.FullPage, options.Clip = new(true), &playwright.Rect{Width: math.MaxInt16, Height: TallestScreenshot}
+	if err == nil && request.Element != nil {
+		area = new(picture.Box)
+		*area, err = w.Show(ctx, request.Element)
 	}
 	if err != nil {
 		return image, "", err
@@ -61,36 +50,22 @@ func (w *Window) Screenshot(ctx context.Context, request Screenshot) (image acti
 	if err != nil {
 		return image, "", err
 	}
-	t := d.link.tab
-	data, err := t.link.watch(ctx, pageLimit, true, func() (any, error) { return t.page.Screenshot(options) })
+	data, shown, scale, err := d.link.tab.capture(ctx, request, area)
 	if err != nil {
 		return image, "", err
 	}
 	after, err := d.secretBoxes(ctx)
-	corner := actionabi.Point{X: max(0, area.X), Y: max(0, area.Y)}
-	if options.FullPage != nil && err == nil {
-		err = d.call(ctx, "scrolledBy", nil, &corner)
-		corner = actionabi.Point{X: -corner.X, Y: -corner.Y}
-	}
 	if err == nil {
-		image, err = blackOut(actionabi.Image{MediaType: "image/" + string(*options.Type), Data: data.([]byte)}, append(before, after...), corner, scale)
+		image, err = blackOut(actionabi.Image{MediaType: "image/" + request.Type, Data: data}, append(before, after...), actionabi.Point{X: shown.X, Y: shown.Y}, scale)
 	}
 	if err == nil && request.Zoom > 0 {
-		view := picture.Of(area, request.Zoom, actionabi.Coordinates{})
+		view := picture.Of(*area, request.Zoom, actionabi.Coordinates{})
 		image, err = picture.Resize(image, view.Width, view.Height)
 	}
-	if err != nil {
-		return image, "", err
-	}
-	if request.Filename == "" {
-		return image, "", nil
-	}
-	name := safeName(request.Filename)
-	if !slices.Contains([]string{".png", ".jpg", ".jpeg"}, extension) {
-		name += ".png"
-	}
-	if path, err = w.writeOutput(name, func(path string) error { return os.WriteFile(path, image.Data, 0o600) }); err == nil {
-		w.update(func() { w.saving.files = append(w.saving.files, path) })
+	if err == nil && request.Filename != "" {
+		if err = w.mayKeepWhole(ctx, "screenshot", "", image); err == nil {
+			path, err = w.saveBytes(withExtension(request.Filename, pictureExtensions[image.MediaType]...), image.Data)
+		}
 	}
 	return image, path, err
 }

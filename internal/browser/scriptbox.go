@@ -65,15 +65,14 @@ var (
 	errScriptMessage = actionabi.Errorf(actionabi.LimitReached, "A value passed to or from the script is over 1 MiB.").WithFix("Pass or return less at a time.")
 )
 
-// OpenScriptBox returns a box, which must be closed.
-func (w *Window) OpenScriptBox(ctx context.Context) (*ScriptBox, error) {
+// openSealedContext returns one with no cookies, files or network, which must be closed.
+func (w *Window) openSealedContext(ctx context.Context) (*process, playwright.BrowserContext, error) {
 	p, err := w.engine.running(ctx, w)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	box := &ScriptBox{process: p, timeLeft: scriptLimit}
 	// Once asked for, a context must be held so that it can be closed, so ctx does not cut this short.
-	box.context, err = await(context.WithoutCancel(ctx), browserLimit, func() (playwright.BrowserContext, error) {
+	sealed, err := await(context.WithoutCancel(ctx), browserLimit, func() (playwright.BrowserContext, error) {
 		return p.browser.NewContext(playwright.BrowserNewContextOptions{
 			Offline: new(true), AcceptDownloads: new(false),
 			// No name under .invalid resolves, so this closes the network below the page, loopback included.
@@ -81,8 +80,18 @@ func (w *Window) OpenScriptBox(ctx context.Context) (*ScriptBox, error) {
 		})
 	})
 	if err != nil {
-		return nil, p.explain(err)
+		return nil, nil, p.explain(err)
 	}
+	return p, sealed, nil
+}
+
+// OpenScriptBox returns a box, which must be closed.
+func (w *Window) OpenScriptBox(ctx context.Context) (*ScriptBox, error) {
+	p, sealed, err := w.openSealedContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	box := &ScriptBox{process: p, context: sealed, timeLeft: scriptLimit}
 	box.page, err = await(ctx, pageLimit, func() (playwright.Page, error) {
 		page, err := box.context.NewPage()
 		if err == nil {

@@ -153,7 +153,8 @@ func blackOut(shot actionabi.Image, boxes []picture.Box, corner actionabi.Point,
 	if format == "jpeg" {
 		err = jpeg.Encode(&encoded, canvas, nil)
 	} else {
-		err = png.Encode(&encoded, canvas)
+		// Go has no encoder for WebP.
+		shot.MediaType, err = "image/png", png.Encode(&encoded, canvas)
 	}
 	return actionabi.Image{MediaType: shot.MediaType, Data: encoded.Bytes()}, err
 }

@@ -23,8 +23,10 @@ type tab struct {
 	splits map[string]*link
 	// height is that of the viewport once it has been resized.
 	width, height int
-	// pointer is where the mouse is.
+	// pointer is where the mouse is. It is set under the lock, for a video to read.
 	pointer actionabi.Point
+	// emulated is what the tab has been given of its window's emulation.
+	emulated emulation
 
 	// Guarded by the window's lock.
 	url             string
@@ -45,6 +47,8 @@ type tab struct {
 	// frames are Playwright's subframes, each with its link if it has one of its own.
 	frames map[playwright.Frame]*link
 	traffic
+	log      requestLog
+	uncaught []uncaughtError
 }
 
 func (w *Window) addTab(page playwright.Page) {
@@ -59,6 +63,7 @@ func (w *Window) addTab(page playwright.Page) {
 	}
 	page.OnFrameAttached(func(frame playwright.Frame) { w.update(func() { t.frames[frame] = nil }) })
 	page.OnFrameDetached(func(frame playwright.Frame) { w.update(func() { delete(t.frames, frame) }) })
+	page.OnPageError(t.noteUncaught)
 	page.OnCrash(func(playwright.Page) { w.update(func() { t.crashed = true }) })
 	page.OnClose(func(playwright.Page) { w.update(func() { w.dropTab(t) }) })
 	w.update(func() {
@@ -173,6 +178,9 @@ func (t *tab) enable(ctx context.Context) error {
 	if err := t.link.enable(ctx); err != nil {
 		return err
 	}
+	if err := t.emulate(ctx); err != nil {
+		return err
+	}
 	return t.measure(ctx)
 }
 
@@ -272,5 +280,8 @@ func (w *Window) Resize(ctx context.Context, width, height int) error {
 	}
 	w.begin()
 	w.action.render, t.width, t.height = true, width, height
+	if device := t.emulated.device; device != nil {
+		return t.becomeDevice(ctx, device, playwright.Size{Width: width, Height: height})
+	}
 	return t.input(ctx, func() error { return t.page.SetViewportSize(width, height) })
 }

@@ -91,7 +91,12 @@ func (l *link) listen() {
 		"Network.loadingFinished":       t.onRequestEnded,
 		"Network.loadingFailed":         t.onRequestFailed,
 	} {
-		l.session.On(name, func(e map[string]any) { w.update(func() { handle(e) }) })
+		l.session.On(name, func(e map[string]any) {
+			w.update(func() {
+				handle(e)
+				l.logEvent(name, e)
+			})
+		})
 	}
 }
 

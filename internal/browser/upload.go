@@ -6,6 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/weburl"
 )
@@ -47,6 +51,9 @@ func (w *Window) FindUploads(paths []string) ([]UploadFile, error) {
 		if err == nil {
 			resolved, err = filepath.EvalSymlinks(resolved)
 		}
+		if err == nil && w.isSiblings(resolved) {
+			return nil, actionabi.Errorf(actionabi.Denied, "%.200q is another session's file.", path).WithFix("Copy it into the working folder first.")
+		}
 		info, statErr := os.Stat(resolved)
 		if err != nil || statErr != nil || !info.Mode().IsRegular() {
 			return nil, actionabi.Errorf(actionabi.InvalidArguments, "There is no file %q.", path).
@@ -85,14 +92,9 @@ func hasAttribute(node nodeInfo, name string) bool {
 
 // Upload gives files to the open chooser, once the policies allow each of them.
 func (w *Window) Upload(ctx context.Context, files []UploadFile) error {
-	chooser := locked(w, func() *fileChooser { return w.chooser })
-	var d *document
-	if chooser != nil {
-		d = chooser.link.tab.knownDocument(chooser.frame)
-	}
-	if d == nil {
-		return actionabi.Errorf(actionabi.WrongElement, "No file chooser is open.").
-			WithFix("Give as the target a file input, or the button that opens the chooser.")
+	chooser, d, err := w.openChooser()
+	if err != nil {
+		return err
 	}
 	if len(files) > 1 && !chooser.multiple {
 		return actionabi.Errorf(actionabi.InvalidArguments, "This input takes one file, not %d.", len(files)).WithFix("Upload them one at a time.")
@@ -102,13 +104,9 @@ func (w *Window) Upload(ctx context.Context, files []UploadFile) error {
 		return err
 	}
 	receiver, _ := weburl.Parse(address)
-	paths := make([]string, len(files))
-	for index, file := range files {
-		question := &actionabi.FileQuestion{Direction: actionabi.Upload, Path: file.Path, Size: file.size, URL: receiver}
-		if err := w.options.Ask(ctx, actionabi.Question{Kind: actionabi.AboutFile, File: question}); err != nil {
-			return err
-		}
-		paths[index] = file.Path
+	paths, err := w.clearUploads(ctx, files, receiver)
+	if err != nil {
+		return err
 	}
 	w.update(func() { w.chooser, w.news.chooser = nil, false })
 	w.begin()
@@ -119,4 +117,68 @@ func (w *Window) Upload(ctx context.Context, files []UploadFile) error {
 		_, err := chooser.link.session.Send("DOM.setFileInputFiles", params{"backendNodeId": chooser.node, "files": paths})
 		return err
 	})
+}
+
+func (w *Window) openChooser() (*fileChooser, *document, error) {
+	if chooser := locked(w, func() *fileChooser { return w.chooser }); chooser != nil {
+		if d := chooser.link.tab.knownDocument(chooser.frame); d != nil {
+			return chooser, d, nil
+		}
+	}
+	return nil, nil, actionabi.Errorf(actionabi.WrongElement, "No file chooser is open.").
+		WithFix("Give as the target a file input, or the button that opens the chooser.")
+}
+
+// CancelChooser closes the open chooser with no file, and tells its input so.
+func (w *Window) CancelChooser(ctx context.Context) error {
+	chooser, d, err := w.openChooser()
+	if err != nil {
+		return err
+	}
+	w.update(func() { w.chooser, w.news.chooser = nil, false })
+	w.begin()
+	input, err := d.link.resolve(ctx, params{"backendNodeId": chooser.node, "executionContextId": d.world, "objectGroup": scratchGroup})
+	if err == nil {
+		defer d.link.release(ctx)
+		err = d.call(ctx, "announceAct", nil, nil)
+	}
+	if err == nil {
+		err = d.link.send(ctx, "Runtime.callFunctionOn", params{"objectId": input, "functionDeclaration": "function () { this.dispatchEvent(new Event('cancel', { bubbles: true })) }"}, nil)
+	}
+	return unlessMovedOn(err)
+}
+
+// clearUploads returns the paths of some files, once the policies allow each to go to an address.
+func (w *Window) clearUploads(ctx context.Context, files []UploadFile, receiver actionabi.URL) ([]string, error) {
+	paths := make([]string, len(files))
+	for index, file := range files {
+		question := &actionabi.FileQuestion{Direction: actionabi.Upload, Path: file.Path, Size: file.size, URL: receiver}
+		if err := w.options.Ask(ctx, actionabi.Question{Kind: actionabi.AboutFile, File: question}); err != nil {
+			return nil, err
+		}
+		paths[index] = file.Path
+	}
+	return paths, nil
+}
+
+// ReadText reads a text file of up to some bytes that the current page could be given as an upload.
+func (w *Window) ReadText(ctx context.Context, path string, largest int64) (string, error) {
+	files, err := w.FindUploads([]string{path})
+	if err == nil {
+		_, err = w.clearUploads(ctx, files, w.PageOf(nil))
+	}
+	if err != nil {
+		return "", err
+	}
+	if files[0].size > largest {
+		return "", actionabi.Errorf(actionabi.LimitReached, "%.200q is larger than %d KiB.", path, largest>>10).WithFix("Give a smaller file.")
+	}
+	data, err := os.ReadFile(files[0].Path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	}
+	if err != nil {
+		return "", actionabi.Errorf(actionabi.InvalidArguments, "%.200q cannot be read as text: %w.", path, err).WithFix("Give a readable file in UTF-8.")
+	}
+	return string(data), nil
 }

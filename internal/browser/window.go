@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,11 +32,14 @@ type WindowOptions struct {
 	OutputDir string
 	// OwnFilesOnly keeps files from being read anywhere else.
 	OwnFilesOnly bool
+	// HideSiblings keeps files from being read in the folders beside OutputDir.
+	HideSiblings bool
 	// Budget is how many characters of a page a reply may hold.
 	Budget int
 	// Ask puts a navigation, connection or file question to the policies, and returns their
 	// refusal. It is called from several goroutines.
 	Ask func(context.Context, actionabi.Question) error
+	Clearance
 	// Secrets may be nil. Reveal fills in those of a text, if they may go to an origin.
 	Secrets *secrets.Set
 	Reveal  func(text string, origin actionabi.URL) (string, error)
@@ -58,6 +62,7 @@ type Window struct {
 	// reached holds the hosts and ports that an attached browser has been allowed to reach.
 	reached sync.Map
 
+	features
 	refs   refTable
 	action action
 	view   view
@@ -204,6 +209,9 @@ func (w *Window) attach(ctx context.Context, p *process, browserContext playwrig
 		browserContext.OnPage(w.addTab)
 		browserContext.OnDialog(w.addDialog)
 		browserContext.OnDownload(w.addDownload)
+		if err := w.restoreFeatures(browserContext); err != nil {
+			return err
+		}
 		return browserContext.AddInitScript(playwright.Script{Content: new(trackerSource())})
 	})
 }
@@ -239,7 +247,7 @@ func (w *Window) shut() error {
 	ctx, cancel := context.WithTimeout(w.life, closeLimit)
 	defer cancel()
 	_ = w.AwaitDownloads(ctx)
-	err := w.options.SignIns.save(locked(w, func() playwright.BrowserContext { return w.context }))
+	err := errors.Join(w.finishRecordings(ctx, nil), w.options.SignIns.save(locked(w, func() playwright.BrowserContext { return w.context })))
 	w.end()
 	w.release()
 	w.engine.forget(w)

@@ -31,6 +31,9 @@ const (
 	mostPatches = 1568
 )
 
+// RegionZoom is how many times a screenshot enlarges a region.
+const RegionZoom = 2
+
 // Fit returns the largest size of the same shape, up to the one given, that models take.
 func Fit(width, height int) (int, int) {
 	patches := func(side int) int { return (side + patchSide - 1) / patchSide }

@@ -9,6 +9,7 @@ import (
 	"image/png"
 
 	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // a screenshot may be one
 
 	"github.com/bridle/bridle/actionabi"
 )

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/bridle/bridle/actionabi"
-	"github.com/bridle/bridle/builtin/actions"
 	"github.com/bridle/bridle/internal/picture"
 )
 
@@ -47,7 +46,7 @@ func (u use) locateInPicture(ctx context.Context, args described) (sighting, err
 func (u use) boxIn(ctx context.Context, region *picture.Box, description, request string) (seen sighting, err error) {
 	view, args := picture.Of(u.window.Viewport(), 1, u.Model().Coordinates), object{}
 	if region != nil {
-		view = picture.Of(*region, actions.RegionZoom, view.Coordinates)
+		view = picture.Of(*region, picture.RegionZoom, view.Coordinates)
 		args["region"] = []float64{region.X, region.Y, region.X + region.Width, region.Y + region.Height}
 	}
 	shot, err := u.do(ctx, "screenshot", args)

@@ -6,10 +6,10 @@ const CALLS = {
   aim, aimAtPoint, aimThrough, aimWheel, scrollOffsets, checkPress, focus: focusForKeys, beginFill, inspect, readBack,
   announceAct, beginSelect, finishSelect, findOption, pageOptions, showsChoice,
   pressEffects, keyEffects, addMasks, secretBoxes, fillSecret, typeSecret,
+  useStorage, watchDrop, takesDrop, printableText, places,
   lastingTarget, showing, pointIn, isPictorial,
   place: ({ ref }) => boxOf(elementOf(ref)),
   origin: () => self.origin,
-  scrolledBy: () => ({ x: scrollX, y: scrollY }),
   // A phone zooms out of a wide page. Elsewhere the visual viewport would leave out the scrollbars.
   visibleArea: () => (visualViewport && visualViewport.scale !== 1
     ? { x: visualViewport.offsetLeft, y: visualViewport.offsetTop, width: visualViewport.width, height: visualViewport.height }
