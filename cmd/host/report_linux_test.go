@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// reportOf returns the file that a run named on stderr, and its text.
-func reportOf(t *testing.T, p *process) (path, text string) {
+// reportNamedBy returns the file that a run named on stderr, and its text.
+func reportNamedBy(t *testing.T, p *process) (path, text string) {
 	t.Helper()
 	found := regexp.MustCompile(`(?m)^Report: (.+)$`).FindStringSubmatch(p.stderr.String())
 	if found == nil {
@@ -24,7 +24,7 @@ func TestEveryRunLeavesAReportThatCanBeOpened(t *testing.T) {
 		return prepare(t, append([]string{"run", "--url", site.URL, "--output-dir", output, "--flow", flowFile(t, "steps: ["+steps+"]")}, more...)...).start()
 	}
 	contains(t, bridle(t, 1, "report", "--output-dir", output).stderr.String(), "There is no report in")
-	_, failed := reportOf(t, run("click: Missing").expect(1))
+	_, failed := reportNamedBy(t, run("click: Missing").expect(1))
 	contains(t, failed, `"success":false`, "target_not_found", `"picture":"`)
 
 	waiting := run("fill: [Missing, x]", "--report", "off").expect(1)
@@ -36,11 +36,11 @@ func TestEveryRunLeavesAReportThatCanBeOpened(t *testing.T) {
 		t.Fatalf("the run did not start:\n%s", &waiting.stderr)
 	}
 	waiting.signal(os.Interrupt)
-	latest, cancelled := reportOf(t, waiting.expect(1))
+	latest, cancelled := reportNamedBy(t, waiting.expect(1))
 	contains(t, cancelled, `"stopReason":"cancelled"`)
 
 	named := filepath.Join(t.TempDir(), "new", "run.HTML")
-	if path, text := reportOf(t, run("answer: h1", "--report", named).expect(0)); path != named || !strings.Contains(text, `"message":"Hello"`) {
+	if path, text := reportNamedBy(t, run("answer: h1", "--report", named).expect(0)); path != named || !strings.Contains(text, `"message":"Hello"`) {
 		t.Errorf("the report is at %s, or lacks the answer", path)
 	}
 

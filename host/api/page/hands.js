@@ -23,7 +23,7 @@ function actionQueue(send) {
         waiting.push({ action, args });
         sent = sent.then(() => {
           const next = waiting.shift();
-          return next && send(next.button, next.args);
+          return next && send(next.action, next.args);
         });
       }
     },
@@ -71,6 +71,8 @@ function handsOn(act, viewport, leave) {
   sheet.onpointerdown = (event) => {
     if (event.button !== 0) return;
     sheet.setPointerCapture(event.pointerId);
+    // A finger that only scrolls should not raise a phone's keyboard.
+    if (event.pointerType !== 'touch') keys.focus({ preventScroll: true });
     press = { from: pointOf(event), last: pointOf(event), moved: false };
   };
   sheet.onpointermove = (event) => {
