@@ -43,7 +43,10 @@ func (s *Session) prompt(prompt Prompt) (PromptAnswer, error) {
 		return PromptAnswer{}, ErrNobodyToAsk
 	}
 	s.prompts.Add(1)
-	defer s.window.Hold()()
+	// A question keeps nothing of the page's waiting, and whoever takes over meanwhile must not wait for it.
+	if prompt.Approval {
+		defer s.window.Hold()()
+	}
 	ctx, cancel := context.WithTimeout(*call, promptLimit)
 	defer cancel()
 	prompt.Text = s.host.secrets.Redact(prompt.Text)

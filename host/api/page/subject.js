@@ -77,9 +77,8 @@ function subjectAt(path, changed) {
 
   /** @param {string} session @param {Prompt} prompt */
   const cardFor = (session, prompt) => promptCard(prompt, (accepted, text) => attempt(async () => {
-    // "Done" must not reach the model ahead of the keys that it speaks of.
-    if (!prompt.approval && screen?.isHeld()) await screen.handBack();
     await request('POST', `sessions/${session}/prompts/${prompt.id}`, { body: { accepted, text } });
+    if (!prompt.approval && screen?.isHeld()) await screen.handBack();
   }));
 
   return {
