@@ -8,6 +8,9 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)
 PAGE := internal/browser/page
 NPM_PACKAGES := $(PAGE)/node_modules/.package-lock.json
+PEERS := host/mcp/testdata/peers
+PEER_PACKAGES := $(PEERS)/node_modules/.package-lock.json
+PYTHON_PACKAGES := .tools/python/installed
 CRATES := sdk/rust sdk/rust/testdata/guest plugins/examples/redact
 
 # The race detector needs a C compiler.
@@ -25,18 +28,21 @@ demo: bin/bridle node
 	@bin/bridle demo --buy $${MODEL:+--model "$$MODEL"} $${MODEL_URL:+--model-url "$$MODEL_URL"}
 
 # One package at a time, because each may run a browser.
-test: lint bin/bridle
+test: lint bin/bridle $(PEER_PACKAGES)
 	@scripts/setup test-packages
 	@scripts/setup browser
 	for crate in $(CRATES); do (cd $$crate && cargo test --locked --quiet) || exit; done
 	$(or $(RACE),go test) -p 1 -timeout 20m ./...
 
-lint: $(GOLANGCI) $(NPM_PACKAGES) rust
+lint: $(GOLANGCI) $(NPM_PACKAGES) $(PYTHON_PACKAGES) rust
 	$(GOLANGCI) run ./...
 	$(PAGE)/node_modules/.bin/tsc --project $(PAGE)/observer
 	$(PAGE)/node_modules/.bin/tsc --project $(PAGE)/tracker
 	$(PAGE)/node_modules/.bin/tsc --project $(PAGE)/runcode
+	$(PAGE)/node_modules/.bin/tsc --project host/report/page
 	$(PAGE)/node_modules/.bin/eslint --config $(PAGE)/eslint.config.js --max-warnings 0 .
+	.tools/python/bin/ruff check --no-cache --quiet .
+	.tools/python/bin/ruff format --no-cache --quiet --check $(PEERS)
 	for crate in $(CRATES); do (cd $$crate && cargo fmt --check && \
 		cargo clippy --locked --quiet --all-targets -- -D warnings && \
 		cargo clippy --locked --quiet --target wasm32-unknown-unknown -- -D warnings) || exit; done
@@ -44,8 +50,13 @@ lint: $(GOLANGCI) $(NPM_PACKAGES) rust
 node rust:
 	@scripts/setup $@
 
-$(NPM_PACKAGES): $(PAGE)/package-lock.json | node
-	cd $(PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+%/node_modules/.package-lock.json: %/package-lock.json | node
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund
+
+$(PYTHON_PACKAGES): $(PEERS)/requirements.txt
+	@scripts/setup python
+	.tools/python/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 $(GOLANGCI):
 	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -162,6 +162,12 @@ func (h *Host) decideAlone(question actionabi.Question) error {
 // Actions describes every action, the built-in ones first.
 func (h *Host) Actions() []actionabi.ActionSpec { return h.actions.specs(false) }
 
+// BuiltIn reports whether an action is bridle's own, and not a plugin's or a program's of that name.
+func (h *Host) BuiltIn(action string) bool {
+	entry := h.actions.byName[action]
+	return entry != nil && entry.builtIn
+}
+
 // Steps describes the steps that flows and [Session.Do] have besides, and that models are not offered.
 func (h *Host) Steps() []actionabi.ActionSpec { return h.actions.specs(true) }
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"image"
 	_ "image/jpeg"
-	_ "image/png"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,6 +35,7 @@ func (p *process) connectWith(options *sdk.ClientOptions, protocol string) *mcpC
 	t := p.t
 	t.Helper()
 	p.Stdout = nil
+	t.Setenv("BRIDLE_HEADLESS", "true") // the tests may run at a desktop
 	in, inErr := p.StdinPipe()
 	out, outErr := p.StdoutPipe()
 	if inErr != nil || outErr != nil {
@@ -93,9 +94,9 @@ const workbench = `<title>Workbench</title>
 <input aria-label="Name" id="who"> <input type="checkbox" aria-label="Gift" id="gift"> <input type="checkbox" aria-label="News" id="news" checked>
 <input type="radio" aria-label="Post" id="post"> <input type="range" aria-label="Volume" id="volume">
 <select aria-label="Colour" id="colour" onchange="say('chose ' + this.value)"><option>Red<option>Green<option>Blue</select>
-<input type="file" aria-label="Receipt" onchange="say('got ' + this.files[0].name)">
+<input type="file" aria-label="Receipt" onchange="say('got ' + this.files[0].name)" oncancel="say('no file')">
 <span id="card" draggable="true" ondragstart="event.dataTransfer.setData('text', 'card')">Card</span>
-<span id="tray" ondragover="return false" ondrop="say('dropped'); return false">Tray</span>
+<span id="tray" ondragover="return false" ondrop="say('dropped ' + event.dataTransfer.getData('text') + event.dataTransfer.files.length); return false">Tray</span>
 <ul><li>Apple<li>Pear</ul>
 <div id="log" style="columns: 4"></div>
 <p style="margin-top: 5000px">The far end</p>`
@@ -130,6 +131,9 @@ func TestEveryMCPTool(t *testing.T) {
 	c.use("fill_form", `{"fields": [{"target": "Query", "type": "textbox", "value": "cup"}, {"target": "#absent", "type": "textbox", "value": "x"}]}`,
 		"Error [target_not_found]", "step 2 of 2", "typed cup")
 	c.use("drag", `{"startTarget": "#card", "startElement": "card", "endTarget": "#tray", "endElement": "tray"}`, "dropped")
+	c.use("drop", `{"target": "#tray", "element": "tray", "paths": ["receipt.txt"], "data": {"text/plain": "note"}}`, "dropped note1")
+	c.use("click", `{"target": "Receipt"}`, "File chooser")
+	c.use("file_upload", `{}`, "no file")
 	c.use("click", `{"target": "Receipt"}`, "File chooser")
 	c.use("file_upload", `{"paths": ["receipt.txt"]}`, "got receipt.txt")
 
@@ -145,11 +149,29 @@ func TestEveryMCPTool(t *testing.T) {
 	c.use("wait_for", `{"text": "Latecomer"}`, "Latecomer")
 	c.use("wait_for", `{"time": 0.01}`)
 	c.use("run_code_unsafe", `{"code": "async page => 'titled ' + await page.title()"}`, "titled Workbench")
+	writeFile(t, filepath.Join(c.Dir, "script.js"), "async page => 'filed ' + await page.title()")
+	c.use("run_code_unsafe", `{"filename": "script.js"}`, "filed Workbench")
+	c.use("snapshot", `{"boxes": true, "depth": 9, "filename": "page.yml"}`, "page.yml")
+	contains(t, readText(t, filepath.Join(c.Dir, "bridle-output", "page.yml")), `button "Press"`, "[box=")
+
+	const media = `{"function": "['(prefers-color-scheme: dark)', '(prefers-contrast: more)'].map(query => matchMedia(query).matches).join()"}`
+	c.use("emulate_media", `{"colorScheme": "dark", "contrast": "more"}`)
+	c.use("evaluate", media, "true,true")
+	c.use("emulate_media", `{"colorScheme": null}`)
+	c.use("evaluate", media, "false,true")
+	c.use("evaluate", `{"function": "async () => { console.warn('Low on tea'); await (await fetch('/second')).text() }"}`)
+	c.use("console_messages", `{"level": "warning"}`, "Low on tea")
+	listed := regexp.MustCompile(`(?m)^(\d+)\..*/second`).FindStringSubmatch(textOf(c.use("network_requests", `{"static": false, "filter": "second"}`)))
+	if listed == nil {
+		t.Fatal("the request is not listed")
+	}
+	c.use("network_request", `{"index": `+listed[1]+`, "part": "response-body"}`, "<h1>Second</h1>")
+
 	c.use("resize", `{"width": 640, "height": 480}`)
 	c.use("scroll", `{"dy": 300}`)
 	c.use("evaluate", `{"function": "innerWidth + ' wide at ' + scrollY"}`, "640 wide at 300")
-	shot := c.use("take_screenshot", `{}`).Content[1].(*sdk.ImageContent)
-	if size, format, err := image.DecodeConfig(bytes.NewReader(shot.Data)); err != nil || size.Width != 640 || shot.MIMEType != "image/"+format {
+	shot := c.use("take_screenshot", `{"type": "jpeg", "scale": "css"}`, "page.jpeg").Content[1].(*sdk.ImageContent)
+	if size, format, err := image.DecodeConfig(bytes.NewReader(shot.Data)); err != nil || size.Width != 640 || format != "jpeg" || shot.MIMEType != "image/jpeg" {
 		t.Errorf("the screenshot is a %s of %+v, sent as %s (%v)", format, size, shot.MIMEType, err)
 	}
 

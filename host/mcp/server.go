@@ -1,12 +1,14 @@
-// Package mcp serves bridle's actions as Model Context Protocol tools, under the names and
-// arguments of Playwright MCP.
+// Package mcp offers bridle's actions as tools, under the names and arguments of Playwright
+// MCP or bx-playwright. A [Server] serves them by the Model Context Protocol, and a [Client]
+// runs the same tools within a Go program.
 package mcp
 
 import (
 	"context"
 	"errors"
 	"io"
-	"sync"
+	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -14,123 +16,104 @@ import (
 	"github.com/bridle/bridle/host"
 )
 
-// Serve answers one client until in ends or ctx is done, and then closes the browser.
-// Neither is an error, and either cancels the calls that are under way. It makes its own
-// host from the options; no browser starts until a tool needs one. The client is told version.
-// Prompts go to the client by elicitation, unless an option names another asker.
-func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, version string, options ...host.Option) (err error) {
-	bridle, tools, err := open(options)
+// Options choose a server's tools. The zero value gives Playwright MCP's default ones.
+type Options struct {
+	// Tools names a set, "playwright" or "basic", or single tools, or both. A set includes the
+	// tools of added actions, and browser_agent.
+	Tools []string
+	// Caps adds groups of Playwright MCP's tools: vision, network, storage, pdf, tracing,
+	// video, or devtools for the last two.
+	Caps []string
+	// Agent, if set, adds browser_agent. It holds the settings of each task, and the most steps that one may ask for.
+	Agent *host.Task
+	// IdleTimeout, if set, closes a client's browser when no tool has run for so long.
+	IdleTimeout time.Duration
+	// Version is what clients are told.
+	Version string
+}
+
+// Server is a host and the tools that it offers. It is safe for concurrent use.
+type Server struct {
+	host    *host.Host
+	options Options
+	tools   []tool
+	life    context.Context
+	end     context.CancelFunc
+}
+
+// New returns a server, which must be closed, on a host of its own. No browser starts until
+// a tool needs one. Prompts go to the client by elicitation, unless an option names another asker.
+func New(options Options, hostOptions ...host.Option) (*Server, error) {
+	bridle, err := host.New(append([]host.Option{host.WithActions(ownActions()...), host.WithAsker(elicit)}, hostOptions...)...)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{host: bridle, options: options}
+	if s.tools, err = chooseTools(bridle, options); err != nil {
+		return nil, errors.Join(err, bridle.Close())
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s, nil
+}
+
+// Check returns the error with which [New] would refuse a host's options, such as for an
+// action that has the name of a default tool.
+func Check(hostOptions ...host.Option) error {
+	s, err := New(Options{}, hostOptions...)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, bridle.Close()) }()
+	return s.Close()
+}
 
-	server := sdk.NewServer(&sdk.Implementation{Name: "bridle", Version: version}, &sdk.ServerOptions{
-		Instructions: instructions + "\n" + bridle.SecretsNotice(),
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-	})
-	// The SDK waits for running calls when it is stopped, and does not cancel them.
-	life, end := context.WithCancel(ctx)
-	defer end()
-	client := &client{host: bridle}
-	calls := &calls{life: life, parked: map[string]*runningCall{}}
-	for _, tool := range tools {
-		server.AddTool(tool.definition, func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			return calls.serve(ctx, request, func(ctx context.Context) *sdk.CallToolResult { return client.call(ctx, tool, request) }), nil
-		})
+// Close cancels every client's calls, and closes the browser.
+func (s *Server) Close() error {
+	s.end()
+	return s.host.Close()
+}
+
+// Tools returns the definitions that clients are sent.
+func (s *Server) Tools() []Tool {
+	tools := make([]Tool, len(s.tools))
+	for index, tool := range s.tools {
+		tools[index] = tool.Tool
 	}
-	if err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); err != nil && ctx.Err() == nil {
+	return tools
+}
+
+// Instructions tell a model how to read the tools' replies. They belong in its system prompt.
+func (s *Server) Instructions() string {
+	usage := playwrightInstructions
+	if isBasic(s.options.Tools) {
+		usage = basicInstructions
+	}
+	return strings.TrimSpace(usage + " " + host.FenceNotice + "\n" + s.host.SecretsNotice())
+}
+
+// Serve answers one client, a message a line, until in ends or ctx is done. Neither is an
+// error, and either cancels the calls that are under way.
+func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser) error {
+	client := s.NewClient()
+	defer client.Close()
+	// The SDK waits for running calls when it is stopped, and does not cancel them.
+	defer context.AfterFunc(ctx, client.Close)()
+	if err := s.protocolServer(client, sdk.ServerOptions{}).Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); err != nil && ctx.Err() == nil {
 		return actionabi.Errorf(actionabi.ActionFailed, "The connection to the MCP client failed: %w.", err).
 			WithFix("Start bridle from an MCP client, which sends one JSON-RPC message a line.")
 	}
 	return nil
 }
 
-// Check returns the error with which [Serve] would refuse these options, such as for an
-// action that has the name of a tool. It starts no browser.
-func Check(options ...host.Option) error {
-	bridle, _, err := open(options)
-	if err != nil {
-		return err
+// protocolServer speaks for one client alone, so no message can reach another.
+func (s *Server) protocolServer(client *Client, options sdk.ServerOptions) *sdk.Server {
+	options.Instructions, options.Capabilities = s.Instructions(), &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
+	server := sdk.NewServer(&sdk.Implementation{Name: "bridle", Version: s.options.Version}, &options)
+	calls := &calls{client: client, parked: map[string]*runningCall{}}
+	for _, tool := range s.tools {
+		server.AddTool(&sdk.Tool{
+			Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema,
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: tool.Annotations.ReadOnlyHint},
+		}, calls.serve)
 	}
-	return bridle.Close()
-}
-
-func open(options []host.Option) (*host.Host, []tool, error) {
-	bridle, err := host.New(append([]host.Option{host.WithActions(submitText(), fillForm()), host.WithAsker(elicit)}, options...)...)
-	if err != nil {
-		return nil, nil, err
-	}
-	tools, err := toolsFor(bridle.Actions())
-	if err != nil {
-		return nil, nil, errors.Join(err, bridle.Close())
-	}
-	return bridle, tools, nil
-}
-
-const instructions = "Each tool waits for what it set off, and its reply says what changed on the page, " +
-	"so no snapshot or wait is needed after it. A ref such as e5 stays valid for as long as its element exists. " +
-	"Replies may name an action in place of its tool: goto is browser_navigate, fill is browser_type, " +
-	"check is browser_fill_form, dialog-accept and dialog-dismiss are browser_handle_dialog, and tab-* is browser_tabs. " +
-	host.FenceNotice
-
-// client holds the session of the one client that is served.
-type client struct {
-	host *host.Host
-
-	mutex   sync.Mutex
-	session *host.Session
-}
-
-func (c *client) call(ctx context.Context, tool tool, request *sdk.CallToolRequest) *sdk.CallToolResult {
-	args, err := tool.parse(request.Params.Arguments)
-	if err != nil {
-		return ownResult(actionabi.Reply{Error: err})
-	}
-	if tool.route == nil {
-		return ownResult(c.closeSession())
-	}
-	session := c.openSession(clientName(request))
-	reply, _ := session.Do(ctx, tool.route(args), args) // the reply holds the error
-	return resultOf(reply, session.Fence(reply))
-}
-
-func clientName(request *sdk.CallToolRequest) string {
-	if info := request.ClientInfo(); info != nil && info.Name != "" {
-		return info.Name
-	}
-	return "mcp"
-}
-
-func (c *client) openSession(name string) *host.Session {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.session == nil {
-		c.session = c.host.NewSession()
-		c.session.SetClient(name)
-	}
-	return c.session
-}
-
-func (c *client) closeSession() actionabi.Reply {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if session := c.session; session != nil {
-		c.session = nil
-		if err := session.Close(); err != nil {
-			return actionabi.Reply{Error: actionabi.AsError(err, actionabi.ActionFailed)}
-		}
-	}
-	return actionabi.Reply{Outcome: actionabi.Outcome{Text: "Closed. The next tool starts with an empty browser."}}
-}
-
-// ownResult is for a reply in which no page had a say.
-func ownResult(reply actionabi.Reply) *sdk.CallToolResult { return resultOf(reply, reply.String()) }
-
-func resultOf(reply actionabi.Reply, text string) *sdk.CallToolResult {
-	content := []sdk.Content{&sdk.TextContent{Text: text}}
-	for _, image := range reply.Images {
-		content = append(content, &sdk.ImageContent{MIMEType: image.MediaType, Data: image.Data})
-	}
-	return &sdk.CallToolResult{Content: content, IsError: reply.Error != nil}
+	return server
 }

@@ -10,6 +10,15 @@ import (
 // Tools of several steps are actions that call the dispatcher. The page is then observed
 // once, after the last step, so the one reply has every step's effects and one budget.
 
+func ownActions() []actionabi.Action { return []actionabi.Action{submitText(), fillForm()} }
+
+func ownActionNames() (names []string) {
+	for _, action := range ownActions() {
+		names = append(names, action.Spec().Name)
+	}
+	return names
+}
+
 func typingAction(slowly bool) string {
 	if slowly {
 		return "type"

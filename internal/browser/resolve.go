@@ -60,7 +60,11 @@ func (w *Window) Resolve(ctx context.Context, argument, value string) (actionabi
 	if err != nil {
 		return target, err
 	}
-	if point := ParsePoint(text); point != nil {
+	point := ParsePoint(text)
+	if text == "point=mouse" {
+		point = new(d.link.tab.pointer)
+	}
+	if point != nil {
 		if target.Element, err = d.elementAt(ctx, *point); err == nil {
 			target.Element.Point = point
 		}
