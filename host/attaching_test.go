@@ -99,6 +99,8 @@ func TestAttachingToAPersonsBrowser(t *testing.T) {
 		}
 
 		checkRequestsAreHeld(v.do("tab-new", nil))
+		v.goTo(v.site.Page("/tall", `<p style="height: 9000px" id=o>Top</p><script>onscroll = () => hit('scrolled ' + (scrollY / innerHeight).toFixed(1))</script>`)).do("scroll", nil)
+		awaitHit(t, v.site, "scrolled 0.8")
 		_ = os.WriteFile(filepath.Join(h.OutputDir(), "note.txt"), []byte("héllo"), 0o600)
 		v.goTo(v.site.Page("/files", `<input type=file aria-label=File onchange="files[0].text().then(text => this.after(files[0].name + ' says ' + text))">
 			<a href="/echo?v=saved" download=got.txt>Save</a><a href=/echo target=_blank>Popup</a>`))
@@ -117,10 +119,12 @@ func TestAttachingToAPersonsBrowser(t *testing.T) {
 		wantBadSettings(t, err, "--accept-request-checks")
 
 		// The person's own browsing is none of bridle's business.
-		free := strings.Replace(site.Page("/free", `<script>hit('free')</script>`), site.URL, site.OtherURL, 1)
+		free := strings.Replace(site.Page("/free", `<script>hit('free').then(() => { alert('Theirs'); hit('dismissed') })</script>`), site.URL, site.OtherURL, 1)
 		theirs.Open(t, free)
 		awaitHit(t, site, "free")
-		other.do("snapshot", nil).lacks("/free")
+		if other.goTo(account).lacks("/free", "Theirs"); slices.Contains(site.Hits(), "dismissed") {
+			t.Error("the person's dialog was dismissed")
+		}
 		before = append(before, free)
 		_ = h.Close()
 		wantTheirTabs(t)

@@ -133,7 +133,7 @@ func (l *link) holdRequests(ctx context.Context) error {
 // measure finds the size of a tab that fills a real window, which a person may resize.
 func (t *tab) measure(ctx context.Context) error {
 	w := t.window
-	if t.page.ViewportSize() != nil || locked(w, func() bool { return t.measured }) {
+	if p := t.link.process; !p.attached || p.home == nil || locked(w, func() bool { return t.measured }) {
 		return nil
 	}
 	w.update(func() { t.measured = true })
