@@ -113,7 +113,7 @@ func (a *app) newServer(config api.Config) (*api.Server, error) {
 		return nil, err
 	}
 	config.Version, config.MaxSessions, config.Idle, config.ProviderWithKey = version(), s.maxSessions, s.idle(), providerWithKey
-	return api.New(config, append(append(options, models...), plugins.option(), s.searchOption(), host.WithEarlyStart())...)
+	return api.New(config, append(append(options, models...), plugins.option(), s.searchOption(), host.WithEarlyStart(), host.WithSpareSession())...)
 }
 
 // everyModel gives a server its own model, if it has one, and every vendor for requests to name.
