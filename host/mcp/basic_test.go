@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bridle/bridle/host"
 	"github.com/bridle/bridle/internal/testsite"
 )
 
@@ -30,7 +31,7 @@ func TestEveryBasicTool(t *testing.T) {
 		<button class="bell" data-testid="the bell" onclick="say('rung ' + ++this.value)">Ring</button>
 		<button onclick="alert('First'); say('confirmed ' + confirm('Sure?')); fetch('OTHER').catch(() => {})">Ask</button>
 		<a href="/next">Onward</a> <p id="log"></p>`)
-	server := newServer(t, Options{Tools: []string{basicSet}})
+	server := newServer(t, Options{Tools: []string{basicSet}}, host.WithBaseURL(site.URL))
 	u := connect(t, server, nil)
 	// Each state is whole, however little has changed.
 	state := func(tool, args string, wants ...string) string {
@@ -42,7 +43,7 @@ func TestEveryBasicTool(t *testing.T) {
 		return text
 	}
 
-	ref := regexp.MustCompile(`"Ring" \[ref=(e\d+)`).FindStringSubmatch(state("visit", jsonOf("url", page)))[1]
+	ref := regexp.MustCompile(`"Ring" \[ref=(e\d+)`).FindStringSubmatch(state("visit", `{"url": "/"}`))[1]
 	for index, target := range []string{ref, "ref=" + ref, "Ring", ".bell", "@the bell"} {
 		state("click", jsonOf("target", target), "rung "+string(rune('1'+index)))
 	}

@@ -34,7 +34,7 @@ var standIns = map[string][2]string{
 	"test_simple_text":        {"browser_snapshot", `{}`},
 	"test_image_content":      {"browser_take_screenshot", `{}`},
 	"test_error_handling":     {"browser_click", `{"target": "e999"}`},
-	"test_tool_with_progress": {"browser_agent", `{"task": "Finish"}`},
+	"test_tool_with_progress": {"browser_agent", `{"task": "Look"}`},
 	"test_elicitation":        {"browser_agent", `{"task": "Ask"}`},
 }
 
@@ -57,10 +57,13 @@ func withStandIns(next http.Handler) http.Handler {
 
 func TestConformanceSuite(t *testing.T) {
 	server := withModel(t, Options{}, func(request chatmock.Request) chatmock.Reply {
-		if strings.Contains(request.UserText(), "Ask") {
+		switch {
+		case request.Turn() > 0:
+			return chatmock.Done("Finished.")
+		case strings.Contains(request.UserText(), "Ask"):
 			return chatmock.Call("ask-user", `{"question": "Who are you?"}`)
 		}
-		return chatmock.Done("Finished.")
+		return chatmock.Call("snapshot", nil)
 	})
 	address := listen(t, withStandIns(server.Handler(token)))
 	results := t.TempDir()

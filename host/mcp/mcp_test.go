@@ -13,6 +13,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/internal/wasmtest"
 )
 
 // These tests need no browser.
@@ -158,6 +159,15 @@ func TestAddedActionMayNotHideAToolThatIsServed(t *testing.T) {
 	if err := Check(greeter("route")); err != nil {
 		t.Errorf("the tool route is not served, and Check returned %v", err)
 	}
+}
+
+func TestPluginKeepsAnActionThatIsNowBuiltIn(t *testing.T) {
+	module := wasmtest.Guest{Manifest: strings.Replace(wasmtest.Manifest, `"work"`, `"cookies"`, 1)}.Bytes()
+	server := newServer(t, Options{Caps: []string{"storage"}}, host.WithPlugins(host.Plugin{Module: module}))
+	if hasTool(server.tools, "browser_cookie_list") || !hasTool(server.tools, "browser_localstorage_list") {
+		t.Errorf("the tools are %s", namesOf(server.tools))
+	}
+	connect(t, server, nil).use("cookies", `{}`, "Acted.")
 }
 
 func TestChoosingTools(t *testing.T) {

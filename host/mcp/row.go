@@ -124,8 +124,9 @@ func (r row) signature(action actionabi.ActionSpec) (*signature, error) {
 		if !optional {
 			schema.Required = append(schema.Required, name)
 		}
-		// Playwright MCP pairs each target with a description of it for people.
 		if slices.Contains(action.Targets, inAction) {
+			property.Description = cmp.Or(property.Description, "A ref such as e5, or a text or selector that matches one element")
+			// Playwright MCP pairs each target with a description of it for people.
 			described := strings.NewReplacer("target", "element", "Target", "Element").Replace(name)
 			schema.Properties[described] = &jsonschema.Schema{Type: "string", Description: "Ignored"}
 			s.ignored = append(s.ignored, described)
