@@ -73,9 +73,9 @@ func (d dispatcher) dispatch(ctx context.Context, name string, raw []byte) (acti
 			err = d.clear(ctx, entry.spec, call, shown)
 		}
 		if err == nil {
-			ended := s.window.RecordAction(ctx, func() string { return titleOf(shown) })
+			endMark := s.window.RecordAction(ctx, func() string { return titleOf(shown) })
 			reply.Outcome, err = d.act(ctx, entry, call)
-			ended()
+			endMark()
 		}
 		s.window.DropEarlyAim(ctx)
 	}

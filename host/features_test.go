@@ -124,10 +124,10 @@ func TestMocks(t *testing.T) {
 		"answer, change headers and go": func(v *visitor) {
 			v.showsHeader()
 			v.do("mock", op("add", args{"pattern": "**/{echo,other}*", "body": "old"})).do("mock", op("add", args{"pattern": "**/echo*", "status": 418, "body": "tea"}))
-			v.open(`<a href=/page target=_blank>More</a>`).evaluates(fetched("/echo"), `"418 tea"`).evaluates(fetched("/other"), `"200 old"`)
+			v.open(`<a href=/page>More</a>`).evaluates(fetched("/echo"), `"418 tea"`).evaluates(fetched("/other"), `"200 old"`)
 			v.do("mock", op("add", args{"pattern": "**/header*", "headers": "X-Team: blue: navy", "removeHeaders": "Accept-Language"}))
 			v.do("eval", args{"expression": fetched("/header?name=X-Team")}).shows("blue: navy")
-			v.do("mock", op("add", args{"pattern": v.site.URL + "/page", "body": "<h1>Made up</h1>", "contentType": "text/html"})).click("More").shows(`heading "Made up"`)
+			v.do("mock", op("add", args{"pattern": v.site.URL + "/page", "body": "<h1>Made up</h1>", "contentType": "text/html"})).do("tab-new", args{"url": v.site.URL + "/start"}).click("More").shows(`heading "Made up"`)
 			v.do("mock", op("list", nil)).shows("Mocks: 4.", `2. **/echo*: answers 418 with "tea".`, "x-team")
 			v.do("mock", op("remove", args{"pattern": "**/echo*"})).shows("removed: 1").evaluates(fetched("/echo"), `"200 old"`)
 			v.do("mock", op("remove", nil)).shows("removed: 3").evaluates(fetched("/echo?v=real"), `"200 real"`)
@@ -164,12 +164,12 @@ func TestLogs(t *testing.T) {
 			v.site.Handle("/moved", http.RedirectHandler("/echo?v=landed", http.StatusSeeOther))
 			v.open(`<form method=post action=/moved><input name=q value=tea><button>Send</button></form><button onclick="(async () => {
 				await (await fetch('/echo?v=pong&type=application/json', {method: 'POST', body: 'ping', headers: {Authorization: 'Bearer abc'}})).text();
-				await (await fetch('/bytes')).blob(); await fetch('/missing'); await fetch('/echo?v=last') })()">Go</button>`).click("Go")
+				await (await fetch('/bytes')).arrayBuffer(); await fetch('/missing'); await (await fetch('/echo?v=last')).blob() })()">Go</button>`).click("Go")
 			v.do("network", nil).shows("2. [POST] "+v.site.URL+"/echo?v=pong&type=application/json => [200] OK", "/missing => [404]", "1 static").lacks("/start =>", "Earlier")
 			v.do("network", args{"static": true, "filter": "start$"}).shows("1. [GET]").lacks("POST")
 			v.do("network", args{"index": 2}).shows("authorization: Bearer abc", "content-type: application/json").lacks("ping")
 			v.do("network", args{"index": 2, "part": "request-body"}).matches("^ping\n").do("network", args{"index": 2, "part": "response-body"}).matches("^pong\n")
-			v.do("network", args{"index": 5, "part": "request-body"}).shows("No body")
+			v.do("network", args{"index": 5, "part": "request-body"}).shows("No body").fails(actionabi.ActionFailed, "network", args{"index": 5, "part": "response-body"})
 			v.do("network", args{"index": 2, "part": "response-headers"}).shows("content-length: 4").lacks("authorization")
 			if got := v.do("network", args{"index": 3, "part": "response-body", "filename": "b.bin"}).savedText(); got != "\x00\xff\x01" {
 				v.Errorf("the body is %q", got)
@@ -243,7 +243,7 @@ func TestAScriptRuleForOneHostReachesNoOther(t *testing.T) {
 			v.do("goto", args{"url": v.site.OtherURL + "/show"}).shows("sid=localhost and localhost")
 		},
 		"mocks": func(v *visitor) {
-			v.do("mock", op("add", args{"pattern": "**/echo*", "body": "hit('mocked')", "contentType": "text/javascript"}))
+			v.do("mock", op("add", args{"pattern": "**/echo**", "body": "hit('mocked')", "contentType": "text/javascript"}))
 			v.open(`<script src="` + v.site.URL + `/echo?type=text/javascript&v=hit(1)"></script><script src="OTHER/echo?type=text/javascript&v=hit(2)"></script>`).shows("A mock was not applied")
 			v.do("goto", args{"url": v.site.OtherURL + "/start"})
 			if got := strings.Join(v.site.Hits(), " "); strings.Count(got, "mocked") != 1 || strings.Count(got, "1") != 1 || strings.Count(got, "2") != 2 {
@@ -265,6 +265,7 @@ func TestAScriptRuleForOneHostReachesNoOther(t *testing.T) {
 		"traces": func(v *visitor) {
 			v.do("tracing", op("start", nil)).open(signIn).do("tracing", op("stop", nil)).savedPath()
 			v.do("tracing", op("start", nil)).do("goto", args{"url": v.site.OtherURL + "/start"}).do("go-back", nil).fails(actionabi.Denied, "tracing", op("stop", nil)).shows(v.site.OtherURL)
+			v.do("tracing", op("start", nil)).do("cookies", op("list", nil)).shows("is withheld").fails(actionabi.Denied, "tracing", op("stop", nil))
 		},
 	})
 }
@@ -316,14 +317,16 @@ func TestDrop(t *testing.T) {
 	play(t, map[string]scenario{"drop": {"", func(v *visitor) {
 		v.site.Page("/inner", zone)
 		file := v.ownFile("note.txt", "abc")
-		v.open(zone + `<p>Plain</p><textarea aria-label=Text></textarea><input type=file aria-label=File onchange=hit(files.length)><iframe title=Far src=OTHER/inner></iframe>
-			<p ondragover="event.preventDefault()" ondrop="event.stopImmediatePropagation()">Careless</p>`)
-		v.do("drop", args{"target": "css=div >> nth=0", "paths": file, "data": args{"text/x-note": "hi"}}).lacks("Tabs:").do("drop", args{"target": `iframe "Far" >> Here`, "paths": file})
+		v.open(`<main>` + zone + `</main><p>Plain</p><textarea aria-label=Text></textarea><input type=file aria-label=File onchange=hit(files.length)><iframe title=Far src=OTHER/inner></iframe>
+			<p ondragover="event.preventDefault()" ondrop="event.stopPropagation()">Careless</p><p ondragover="event.preventDefault()" ondrop="event.stopImmediatePropagation()">Reckless</p>`)
+		v.do("drop", args{"target": "main >> Zone", "paths": file, "data": args{"text/x-note": "hi"}}).lacks("Tabs:").do("drop", args{"target": `iframe "Far" >> Here`, "paths": file})
 		v.do("drop", args{"target": "File", "paths": file}).got("true,false,hi,note.txt3", "true,false,,note.txt3", "1")
 		v.do("drop", args{"target": "Text", "data": args{"text/plain": "dropped"}}).shows("dropped")
 		v.fails(actionabi.WrongElement, "drop", args{"target": "Plain", "paths": file}).fails(actionabi.InvalidArguments, "drop", on("Plain"))
-		v.do("drop", args{"target": "Careless", "paths": file}).do("tab-list", nil).lacks("file:")
+		v.do("drop", args{"target": "Careless", "paths": file}).lacks("Tabs:")
 		v.fails(actionabi.Denied, "drop", args{"target": "File", "paths": tempFile(v.T, "outside.txt", "x")})
+		// The browser tries to open what this one lets fall.
+		v.do("drop", args{"target": "Reckless", "paths": file}).do("tab-list", nil).lacks("file:").do("text", nil).lacks("abc")
 	}}})
 	v := visit(t, newHost(t, rules(t, "actions: [{action: upload, verdict: deny}]"))).open(zone)
 	v.fails(actionabi.Denied, "drop", args{"target": "Zone", "paths": v.ownFile("a.txt", "a")}).got()
@@ -409,7 +412,7 @@ func TestWhatCannotBeRedactedIsWithheld(t *testing.T) {
 	start := op("start", nil)
 	t.Run("secrets", func(t *testing.T) {
 		m := &model{t: t, script: inTurn(calls(succeed))}
-		v := visit(t, newHost(t, secretFor("127.0.0.1:*"), host.WithProviders(m)))
+		v := visit(t, newHost(t, secretFor(), host.WithProviders(m), (&person{answer: host.PromptAnswer{Accepted: true}}).asks()))
 		v.open(`<input type=password aria-label=Key id=k><button onclick="console.log(k.value); fetch('/' + encodeURIComponent(k.value))">Log</button><button onclick="o.textContent = k.value">Show</button><p id=o hidden>`)
 		v.fails(actionabi.Denied, "video", start).fails(actionabi.Denied, "tracing", start).fill("Key", "%pass%").click("Log").do("pdf", nil)
 		for _, log := range []string{"console", "network"} {
@@ -468,4 +471,16 @@ func (v *visitor) decodedPNG() image.Image {
 		v.Fatalf("got a %s: %v", format, err)
 	}
 	return picture
+}
+
+func TestTheManualsFlowOfBrowserActionsRuns(t *testing.T) {
+	example, err := flow.Parse("example.yaml", []byte(blocksOf(t, "../docs/browser-actions.md", "yaml")[0]))
+	if err != nil {
+		t.Fatal(err)
+	}
+	v := visit(t, newHost(t))
+	result, err := v.session.Run(t.Context(), host.Task{Flow: example, StartURL: v.site.Page("/start", `<p id=o></p><script>fetch('/api/orders').then(r => r.text()).then(text => o.textContent = text)</script>`)})
+	if err != nil || len(result.Files) != 1 || filepath.Base(result.Files[0]) != "orders.pdf" {
+		t.Errorf("got %v and %q", err, result.Files)
+	}
 }

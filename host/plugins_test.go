@@ -140,10 +140,14 @@ func TestPluginsThatDoNotLoad(t *testing.T) {
 	}
 }
 
-func TestNoPluginCanTakeTheNameOfAnyBuiltInAction(t *testing.T) {
+func TestABuiltInActionsNameIsReservedOrGivesWay(t *testing.T) {
+	later := strings.Fields("drop mock console network cookies storage storage-state pdf tracing video")
 	for _, spec := range newHost(t).Actions() {
-		if _, err := plugin.Inspect(wasmtest.Guest{Manifest: strings.Replace(wasmtest.Manifest, `"work"`, `"`+spec.Name+`"`, 1)}.Bytes()); err == nil {
-			t.Errorf("a plugin may be named %s", spec.Name)
+		module := wasmtest.Guest{Manifest: strings.Replace(wasmtest.Manifest, `"work"`, `"`+spec.Name+`"`, 1)}.Bytes()
+		if _, err := plugin.Inspect(module); (err == nil) != slices.Contains(later, spec.Name) {
+			t.Errorf("a plugin named %s gives %v", spec.Name, err)
+		} else if err == nil && slices.ContainsFunc(newHost(t, host.WithPlugins(host.Plugin{Module: module})).Actions(), func(kept actionabi.ActionSpec) bool { return kept.Description == spec.Description }) {
+			t.Errorf("%s does not give way to a plugin's", spec.Name)
 		}
 	}
 }

@@ -11,7 +11,7 @@ type Result struct {
 	AgentResult AgentResult `json:"agentResult"`
 	// StructuredOutput is {} unless the run succeeded with an output schema, or with a flow's query.
 	StructuredOutput json.RawMessage `json:"structuredOutput"`
-	// Files are the absolute paths of the run's downloads and saved screenshots.
+	// Files are the absolute paths of the run's downloads, and of the files that its actions saved.
 	Files      []string   `json:"files"`
 	StopReason StopReason `json:"stopReason"`
 	Usage      Usage      `json:"usage"`

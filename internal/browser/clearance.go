@@ -109,6 +109,6 @@ func (w *Window) unlessGuest(what string) error {
 }
 
 func withheld(action, why string) error {
-	return actionabi.Errorf(actionabi.Denied, "The file of %s is withheld, because %s and it cannot be redacted.", action, why).
+	return actionabi.Errorf(actionabi.Denied, "The file of %s is withheld, because %s, and it cannot be redacted.", action, why).
 		WithFix("Do without it, or save the page's text with a filename.")
 }

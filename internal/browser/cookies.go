@@ -64,8 +64,8 @@ func (w *Window) mayReadCookies(domain string, origins ...string) bool {
 // noteOrigin needs the lock.
 func (w *Window) noteOrigin(address string) {
 	const mostOrigins = 200
-	if origin := weburl.Origin(address); origin != "" && !slices.Contains(w.origins, origin) {
-		w.origins = append(w.origins[max(0, len(w.origins)+1-mostOrigins):], strings.Clone(origin))
+	if origin := weburl.Origin(address); origin != "" {
+		w.origins = remember(w.origins, origin, mostOrigins)
 	}
 }
 
@@ -81,6 +81,9 @@ func (w *Window) allCookies(ctx context.Context) ([]Cookie, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.spoilTraceIf(func() bool {
+		return slices.ContainsFunc(cookies, func(cookie Cookie) bool { return !w.mayReadCookies(cookie.Domain) })
+	})
 	return cookies, nil
 }
 

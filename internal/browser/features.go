@@ -10,14 +10,14 @@ import (
 // features is what actions have set up around a window's pages.
 type features struct {
 	// widened is set while a result is read for a file.
-	widened bool
-	// passwords are the latest that have been typed, where logs must not show them.
-	passwords  []string
+	widened    bool
 	recordings recordings
 
 	// The window's lock guards these.
 	emulation emulation
 	mocks     []Mock
+	// passwords are the latest that have been typed, where logs must not show them.
+	passwords []string
 	// origins are the latest that its tabs have shown.
 	origins []string
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	hiddenValue   = "••••••"
-	mostPasswords = 50
+	mostPasswords = 100
 )
 
 // plainHeaders never carry credentials. Any other might.
@@ -46,10 +46,16 @@ func (w *Window) loggedAddress(address, page string) string {
 
 // notePassword remembers what a field is about to hold, if it is a password that scripts may not read.
 func (w *Window) notePassword(field *actionabi.Element, value string) {
-	if field.InputType != "password" || w.mayScript(field.Frame.Href, w.PageOf(nil).Href) == nil || slices.Contains(w.passwords, value) {
+	if field.InputType != "password" || w.mayScript(field.Frame.Href, w.PageOf(nil).Href) == nil {
 		return
 	}
-	w.passwords = append(w.passwords[max(0, len(w.passwords)+1-mostPasswords):], value)
+	w.update(func() { w.passwords = remember(w.passwords, value, mostPasswords) })
+}
+
+// remember adds a text to the end of a list of the latest ones.
+func remember(list []string, text string, most int) []string {
+	list = slices.DeleteFunc(list, func(known string) bool { return known == text })
+	return append(list[max(0, len(list)+1-most):], strings.Clone(text))
 }
 
 // noteKeys is [Window.notePassword] for text that is about to go to the focused field.
@@ -68,7 +74,7 @@ func (w *Window) noteKeys(ctx context.Context, text string) {
 // passwordHider returns what takes the remembered passwords out of a text, in all the spellings that secrets have.
 func (w *Window) passwordHider() func(string) string {
 	var list []secrets.Secret
-	for index, value := range w.passwords {
+	for index, value := range locked(w, func() []string { return slices.Clone(w.passwords) }) {
 		one := secrets.Secret{Name: "typed-password-" + strconv.Itoa(index), Value: value}
 		// One that is too short to be told from other text is left out.
 		if _, err := secrets.NewSet([]secrets.Secret{one}); err == nil {

@@ -24,13 +24,14 @@ const finishLimit = time.Minute
 type recordings struct {
 	sync.Mutex
 	running map[string]*recording
+	closed  bool
 }
 
 type recording struct {
 	name string
 	// finish ends it, and writes its file at a path.
 	finish func(ctx context.Context, path string) error
-	// refusal is set once it has seen something that an output policy does not allow.
+	// refusal is set once it has seen something that it may not keep.
 	refusal error
 }
 
@@ -40,6 +41,9 @@ func (w *Window) startRecording(ctx context.Context, kind, name string, begin fu
 	}
 	w.recordings.Lock()
 	defer w.recordings.Unlock()
+	if w.recordings.closed {
+		return errClosed
+	}
 	if w.recordings.running[kind] != nil {
 		return actionabi.Errorf(actionabi.ActionFailed, "%s has already been started.", kind).WithFix("Stop it first.")
 	}
@@ -97,6 +101,14 @@ func (w *Window) RecordingsFromNow() (finish func(context.Context) error) {
 	return func(ctx context.Context) error { return w.finishRecordings(ctx, earlier) }
 }
 
+// closeRecordings saves those that are running, and lets no more start.
+func (w *Window) closeRecordings(ctx context.Context) error {
+	w.recordings.Lock()
+	w.recordings.closed = true
+	w.recordings.Unlock()
+	return w.finishRecordings(ctx, nil)
+}
+
 func (w *Window) finishRecordings(ctx context.Context, except map[string]*recording) (err error) {
 	for kind, r := range w.runningRecordings() {
 		if r != except[kind] {
@@ -105,6 +117,16 @@ func (w *Window) finishRecordings(ctx context.Context, except map[string]*record
 		}
 	}
 	return err
+}
+
+// refuseRecording has a recording withheld when it ends, and says so now.
+func (w *Window) refuseRecording(r *recording, refusal error) {
+	w.recordings.Lock()
+	defer w.recordings.Unlock()
+	if r.refusal == nil {
+		r.refusal = refusal
+		w.warnOnce(refusalLine(refusal))
+	}
 }
 
 // RecordAction tells any recordings that an action is starting. The function that it returns tells of its end.
@@ -122,9 +144,7 @@ func (w *Window) RecordAction(ctx context.Context, title func() string) (ended f
 		for kind, r := range running {
 			// A page that cannot be read now has been recorded all the same, unless it is between two.
 			if err := w.mayKeepPage(context.WithoutCancel(ctx), kind); unlessMovedOn(err) != nil {
-				w.recordings.Lock()
-				r.refusal = err
-				w.recordings.Unlock()
+				w.refuseRecording(r, err)
 			}
 		}
 	}

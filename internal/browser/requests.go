@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"maps"
 	"mime"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -190,7 +191,7 @@ func (w *Window) Body(ctx context.Context, index int, ofResponse bool, name stri
 		return "", "", err
 	}
 	errNotKept := actionabi.Errorf(actionabi.ActionFailed, "The browser does not have that body of request %d.", index).
-		WithFix("A body of up to 8 MiB is kept once the page has read it, until the page is left. Have the page make the request again.")
+		WithFix("A body of up to 8 MiB is kept once the page has read it, other than as a blob, until the page is left. Have the page make the request again.")
 	entry := locked(w, func() (found loggedRequest) {
 		if at := slices.IndexFunc(t.log.entries, func(r *loggedRequest) bool { return r.Index == index }); at >= 0 {
 			found = *t.log.entries[at]
@@ -221,6 +222,10 @@ func (w *Window) Body(ctx context.Context, index int, ofResponse bool, name stri
 		}
 	}
 	body := []byte(cmp.Or(reply.Body, reply.PostData))
+	// What a page reads as a blob passes the log by, and looks empty.
+	if length := entry.ResponseHeaders["content-length"]; err == nil && ofResponse && len(body) == 0 && entry.Status == http.StatusOK && entry.Method != http.MethodHead && length != "" && length != "0" {
+		err = errNotKept
+	}
 	if err == nil && reply.Base64Encoded {
 		body, err = base64.StdEncoding.DecodeString(string(body))
 	}
@@ -228,7 +233,7 @@ func (w *Window) Body(ctx context.Context, index int, ofResponse bool, name stri
 		return w.passwordHider()(string(body)), "", err
 	}
 	if w.options.Review != nil || w.options.Secrets != nil {
-		return "", "", withheld("network", "the session has secrets or an output policy, the body is not text,")
+		return "", "", withheld("network", "the body is not text in a session with secrets or an output policy")
 	}
 	extensions, _ := mime.ExtensionsByType(entry.MediaType)
 	path, err = w.saveBytes(cmp.Or(name, "body"+append(extensions, ".bin")[0]), body)

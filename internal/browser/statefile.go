@@ -32,7 +32,12 @@ func (w *Window) currentState(ctx context.Context) (state savedState, err error)
 	if err != nil {
 		return state, err
 	}
-	return state, json.Unmarshal(data, &state)
+	err = json.Unmarshal(data, &state)
+	w.spoilTraceIf(func() bool {
+		_, closed := w.sift(state, false)
+		return len(closed.Cookies)+len(closed.Origins) > 0
+	})
+	return state, err
 }
 
 // sift sorts a state's entries into those that may be read or, for writing, written, and the rest.

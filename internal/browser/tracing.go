@@ -58,6 +58,13 @@ func (w *Window) groupInTrace(ctx context.Context, title string) (end func()) {
 	}
 }
 
+// spoilTraceIf is for a call whose answer, which a running trace keeps, may hold cookies or storage that are out of reach.
+func (w *Window) spoilTraceIf(holdsThem func() bool) {
+	if r := w.runningRecordings()[Tracing]; r != nil && holdsThem() {
+		w.refuseRecording(r, withheld(Tracing, "it has seen the cookies or storage of hosts that may not be read"))
+	}
+}
+
 // mayKeepTrace looks through a trace, which holds more than its pages show: hidden text, fields, cookies and bodies.
 func (w *Window) mayKeepTrace(ctx context.Context, path string) error {
 	if w.options.Review == nil && w.options.MayScript == nil {
@@ -68,13 +75,16 @@ func (w *Window) mayKeepTrace(ctx context.Context, path string) error {
 		return err
 	}
 	defer archive.Close()
+	hide := w.passwordHider()
 	for _, file := range archive.File {
 		content, err := fs.ReadFile(archive, file.Name)
 		if err == nil && !strings.Contains(file.Name, "/") {
 			err = w.mayKeepTraceEvents(content)
 		}
-		if err == nil && utf8.Valid(content) {
-			err = w.mayKeepWhole(ctx, Tracing, string(content))
+		if text := string(content); err == nil && utf8.Valid(content) {
+			if err = w.mayKeepWhole(ctx, Tracing, text); err == nil && hide(text) != text {
+				err = withheld(Tracing, "it holds a password that scripts may not read")
+			}
 		}
 		if err != nil {
 			return err
@@ -94,7 +104,7 @@ func (w *Window) mayKeepTraceEvents(lines []byte) error {
 		_ = json.Unmarshal(line, &entry) // an event of another shape names no host
 		address := cmp.Or(entry.Snapshot.FrameURL, entry.Snapshot.Request.URL)
 		if strings.HasPrefix(address, "http") && w.mayScript(address) != nil {
-			return withheld(Tracing, "it holds the cookies and fields of "+weburl.Origin(address)+", where scripts may not run,")
+			return withheld(Tracing, "it holds the cookies and fields of "+weburl.Origin(address)+", where scripts may not run")
 		}
 	}
 	return nil

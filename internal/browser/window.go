@@ -247,7 +247,7 @@ func (w *Window) shut() error {
 	ctx, cancel := context.WithTimeout(w.life, closeLimit)
 	defer cancel()
 	_ = w.AwaitDownloads(ctx)
-	err := errors.Join(w.finishRecordings(ctx, nil), w.options.SignIns.save(locked(w, func() playwright.BrowserContext { return w.context })))
+	err := errors.Join(w.closeRecordings(ctx), w.options.SignIns.save(locked(w, func() playwright.BrowserContext { return w.context })))
 	w.end()
 	w.release()
 	w.engine.forget(w)
