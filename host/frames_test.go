@@ -111,7 +111,7 @@ func TestFramesBlackOutSecretsAndLeaveNoTrace(t *testing.T) {
 	h := newHost(t, host.WithSecrets(host.Secret{Name: "key", Value: "open-sesame"}), host.WithPolicies(output), host.WithAuditLog(log))
 	run := func(frames bool) (events []host.Event, records int) {
 		count := func() int {
-			return strings.Count(string(readFile(t, log)), `"kind":"output"`) + strings.Count(string(readFile(t, log)), `"kind":"action"`)
+			return strings.Count(readFile(t, log), `"kind":"output"`) + strings.Count(readFile(t, log), `"kind":"action"`)
 		}
 		earlier := count()
 		events = pictured(t, h, host.SessionOptions{Frames: frames, Browser: host.BrowserOptions{DeviceScale: 2}}, page, `fill: [Key, "%key%"]`)
@@ -205,4 +205,24 @@ func TestWatchChecksEveryPictureWhereThereAreSecrets(t *testing.T) {
 		t.Fatal(err)
 	}
 	await("g")
+}
+
+func BenchmarkFrames(b *testing.B) {
+	recorded, _ := recordPurchase(b)
+	h, err := host.New(onLoopback())
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer h.Close()
+	for name, frames := range map[string]bool{"without": false, "with": true} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				session, _ := h.OpenSession(host.SessionOptions{Frames: frames})
+				if _, err := session.Run(b.Context(), host.Task{Flow: recorded, StartURL: openShop(b).url, Variables: account}); err != nil {
+					b.Fatal(err)
+				}
+				_ = session.Close()
+			}
+		})
+	}
 }

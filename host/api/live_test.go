@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -107,9 +108,10 @@ func TestTheLivePageApprovesAndSignsIn(t *testing.T) {
 	title, _ := json.Marshal(markup("title"))
 	start := c.site.Page("/start", `<script>document.title = `+string(title)+`</script><input aria-label=Key oninput="echo.textContent = value"><p id=echo></p><button onclick="hit('paid')">Pay</button>
 		<form onsubmit="hit(word.value); word.value = ''; return false"><input id=word type=password style="position:absolute;left:800px;top:400px;width:100px;height:40px"></form>`)
-	task := "/v1/tasks/" + as[api.TaskInfo](t, c.want(202, "POST /v1/tasks", object{"task": markup("task") + " " + secret, "startUrl": start, "ask": true})).ID
 
 	v := c.view("#token=" + token)
+	v.sees("Nothing is running")
+	task := "/v1/tasks/" + as[api.TaskInfo](t, c.want(202, "POST /v1/tasks", object{"task": markup("task") + " " + secret, "startUrl": start, "ask": true})).ID
 	v.sees("Approval needed", markup("task")+" %key%", markup("model")+" %key%", markup("title"))
 	v.push("Approve")
 	v.sees("Approved", markup("question"))
@@ -202,7 +204,7 @@ func TestViewsRefuseWhatIsNotThere(t *testing.T) {
 	}
 	page := c.send("GET /", nil, "Authorization", "")
 	defer page.Body.Close()
-	if page.StatusCode != 200 || page.Header.Get("Content-Security-Policy") != "frame-ancestors 'none'" {
+	if page.StatusCode != http.StatusOK || page.Header.Get("Content-Security-Policy") != "frame-ancestors 'none'" {
 		t.Errorf("the page came with %d and %v", page.StatusCode, page.Header)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/builtin/providers/flow"
 	"github.com/bridle/bridle/host"
 )
 
@@ -80,7 +81,7 @@ func argumentsOf(call actionabi.Call) (list []Argument) {
 	return list[:min(len(list), longestList)]
 }
 
-func outcomeOf(result host.Result) *Outcome {
+func outcomeOf(result host.Result, replayed *flow.Flow) *Outcome {
 	outcome := &Outcome{
 		Success: result.AgentResult.Success, StopReason: result.StopReason, Message: clip(result.AgentResult.Message, longestText),
 		Error: clipError(result.Error), Files: clipList(result.Files),
@@ -89,8 +90,12 @@ func outcomeOf(result host.Result) *Outcome {
 	if json.Indent(&output, result.StructuredOutput, "", "  ") == nil && output.String() != "{}" {
 		outcome.Output = clip(output.String(), longestText)
 	}
-	if result.Flow != nil {
-		outcome.Mends = result.Flow.Mends
+	if result.Flow != nil && replayed != nil {
+		for _, mend := range result.Flow.Mends {
+			// The step as it was may hold a password.
+			mend.Was, mend.Now = clip(replayed.Outline(mend.Step), longestLine), clipList(mend.Now)
+			outcome.Mends = append(outcome.Mends, mend)
+		}
 	}
 	return outcome
 }

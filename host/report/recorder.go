@@ -32,6 +32,7 @@ type Recorder struct {
 	pictures album
 	// url and title are those of the latest reply.
 	url, title string
+	flow       *flow.Flow
 }
 
 type started struct {
@@ -63,7 +64,7 @@ func (r *Recorder) Note(event host.Event) error {
 		decision.Subject, decision.Reason, decision.Fix = clip(decision.Subject, longestLine), clip(decision.Reason, longestLine), clip(decision.Fix, longestLine)
 		r.add(event, Entry{Kind: "verdict", Decision: &decision})
 	case host.TaskEnded:
-		r.view.Outcome, r.view.Usage = outcomeOf(*event.Result), event.Result.Usage
+		r.view.Outcome, r.view.Usage = outcomeOf(*event.Result, r.flow), event.Result.Usage
 		if shot, last := r.shotOf(event.Frame), r.last(); shot != nil && (last.After == nil || last.Action != "done" && last.After.Picture != shot.Picture) {
 			r.add(event, Entry{Kind: "end", After: shot})
 		}
@@ -76,7 +77,7 @@ func (r *Recorder) Conclude(result host.Result) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.view.Revision++
-	r.view.Outcome = outcomeOf(result)
+	r.view.Outcome = outcomeOf(result, r.flow)
 }
 
 // View returns the run with those of its entries that have changed since a revision, or all for 0.
@@ -111,7 +112,7 @@ func (r *Recorder) noteTask(task host.Task) {
 	view := &r.view
 	view.Task, view.StartURL, view.Condition = clip(task.Task, longestText), clip(task.StartURL, longestLine), clip(task.Condition, longestLine)
 	view.Model, view.Replay = clip(strings.Trim(task.Provider+"/"+task.Model, "/"), longestLine), task.Flow != nil
-	view.Variables = slices.Sorted(maps.Keys(task.Variables))
+	view.Variables, r.flow = slices.Sorted(maps.Keys(task.Variables)), task.Flow
 }
 
 func (r *Recorder) noteTurn(event host.Event) {

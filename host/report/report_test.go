@@ -138,25 +138,27 @@ func TestAReportShowsTheRunAsTextAndKeepsSecretsOut(t *testing.T) {
 
 func TestAReportShowsWhatWasMended(t *testing.T) {
 	site := testsite.Start(t)
-	script, err := flow.Parse("flow", []byte("version: 1\nsteps:\n- click: button \"Continue\"\n"))
+	script, err := flow.Parse("flow", []byte("version: 1\nsteps:\n- click: button \"Continue\"\n- fill: {target: Gone, value: sesame}\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	model := chatmock.Start(t, func(request chatmock.Request) chatmock.Reply {
-		return chatmock.Call(request.Tools[0].Name, args{"target": "Onward"})
+		return chatmock.Call(request.Tools[0].Name, args{"target": []string{"Onward", "Key"}[request.Index]})
 	})
 	h := newHost(t, host.WithProviders(chat.New(chat.Config{BaseURL: model.URL})))
-	recorder := record(t, h, host.Task{Flow: script, Mend: true, StartURL: site.Page("/start", `<button>Onward</button>`)})
+	recorder := record(t, h, host.Task{Flow: script, Mend: true, StartURL: site.Page("/start", `<button>Onward</button><input type=password aria-label=Key>`)})
 	var kinds []string
 	for _, entry := range recorder.View(0).Entries {
 		kinds = append(kinds, entry.Kind+entry.Action)
 	}
-	if want := []string{"actiongoto", "actionclick", "thought", "actionclick", "actiondone"}; !slices.Equal(kinds, want) {
+	if want := []string{"actiongoto", "actionclick", "thought", "actionclick", "actionfill", "thought", "actionfill", "actiondone"}; !slices.Equal(kinds, want) {
 		t.Errorf("the entries are %q, want %q", kinds, want)
 	}
 	r := open(t, site, recorder)
 	r.sees("Replay of a flow", "Mended step 1, at line 3", `+ click: button "Onward"`)
-	r.finds(`$('.row .tag').textContent === 'mended'`)
+	if r.finds(`$('.row .tag').textContent === 'mended'`); strings.Contains(r.file, "sesame") {
+		t.Error("the report holds the password of a step that was mended")
+	}
 }
 
 func TestALongRunStaysWithinBounds(t *testing.T) {

@@ -80,7 +80,7 @@ function liveScreen(id, changed, complain) {
     draw();
     changed();
     keys.focus({ preventScroll: true });
-    frame.scrollIntoView({ block: 'nearest' });
+    frame.parentElement?.scrollIntoView({ block: 'nearest' });
   }
 
   async function handBack() {

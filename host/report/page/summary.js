@@ -15,7 +15,7 @@ function outcomeBadge({ success, stopReason }) {
 function mendNote({ step, line, reason, was, now }) {
   return el('div', 'note warn',
     el('p', '', el('b', '', `Mended step ${step}, at line ${line}.`), ` ${reason}`),
-    listing(el('span', 'removed', `- ${was}\n`), ...now.map((each) => el('span', 'added', `+ ${each}\n`))));
+    listing(el('span', 'removed', `- ${was}\n`), ...(now ?? []).map((each) => el('span', 'added', `+ ${each}\n`))));
 }
 
 /** @param {Outcome} outcome @returns {Child[]} */

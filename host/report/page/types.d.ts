@@ -4,7 +4,7 @@ interface Failure { type: string; message: string; fix?: string }
 interface Box { x: number; y: number; width: number; height: number }
 interface Shot { picture?: string; width?: number; height?: number; target?: Box; url?: string; title?: string }
 interface Argument { name: string; value: string; role?: string }
-interface Mend { step: number; line: number; reason: string; was: string; now: string[] }
+interface Mend { step: number; line: number; reason: string; was: string; now: string[] | null }
 interface Decision { policy: string; verdict: string; reason?: string; question: string; action?: string; subject?: string; approved?: boolean }
 
 interface PageState {
