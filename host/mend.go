@@ -107,6 +107,7 @@ func (r *run) noteMend(number int, failure *actionabi.Error, own, outer *recorde
 		mend.Now = append(mend.Now, step.String())
 	}
 	if len(own.passwords) > 0 {
+		mend.Was = r.flow.Outline(number)
 		own.problem = actionabi.Errorf(actionabi.ActionFailed, "Mending step %d typed a password, which the flow would then hold.", number).WithFix("Pass it as a variable or a secret.")
 	}
 	r.mends, r.replacements[number], r.mendProblem = append(r.mends, mend), own.steps, cmp.Or(r.mendProblem, own.problem)
