@@ -41,15 +41,11 @@ func InstallDriver(ctx context.Context, logger *slog.Logger) (string, error) {
 }
 
 func installDriver(logger *slog.Logger) (string, error) {
-	cache, err := os.UserCacheDir()
+	driver, err := FindDriver()
 	if err != nil {
 		return "", err
 	}
-	driver, err := playwright.NewDriver(driverOptions(cache, logger))
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(cache, "bridle", "driver-"+driver.Version)
+	dir := driver.Folder
 
 	// playwright-go takes the path of Node.js only from the environment.
 	if os.Getenv(nodeVariable) == "" {
