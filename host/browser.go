@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -66,8 +64,7 @@ func (s browserSettings) check() error {
 }
 
 func (s browserSettings) showsWindow() bool {
-	hasDisplay := runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
-	if s.headed || !s.windowIfPossible || !hasDisplay {
+	if s.headed || !s.windowIfPossible || !HasDisplay() {
 		return s.headed
 	}
 	_, err := browser.FindExecutable(s.browser, true)

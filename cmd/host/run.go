@@ -133,13 +133,13 @@ func parseAddress(address string) (actionabi.URL, error) {
 	return parsed, nil
 }
 
-// perform runs a job and prints its result. Its error, if any, sets the exit status.
-func (a *app) perform(ctx context.Context, job job) error {
+// hostFor returns the host that a job needs.
+func (a *app) hostFor(job job) (*host.Host, error) {
 	options, err := a.hostOptions()
-	if err = cmp.Or(err, a.settings.checkReportFile()); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	options = slices.Concat(options, job.options, []host.Option{host.WithEarlyStart(), a.settings.searchOption()})
+	options = slices.Concat(options, job.options, []host.Option{a.settings.searchOption()})
 	// With an allow list, that list alone says where the browser may go.
 	if job.named.Host != "" && job.named.Port != 0 && len(a.settings.allow) == 0 {
 		options = append(options, host.WithPrivateHosts(net.JoinHostPort(job.named.Host, strconv.Itoa(job.named.Port))))
@@ -147,7 +147,16 @@ func (a *app) perform(ctx context.Context, job job) error {
 	if a.keyboard != nil && terminalOf(a.console.out) != nil {
 		options = append(options, host.WithAsker(a.ask))
 	}
-	bridle, err := host.New(options...)
+	return host.New(options...)
+}
+
+// perform runs a job and prints its result. Its error, if any, sets the exit status.
+func (a *app) perform(ctx context.Context, job job) error {
+	if err := a.settings.checkReportFile(); err != nil {
+		return err
+	}
+	job.options = append(job.options, host.WithEarlyStart())
+	bridle, err := a.hostFor(job)
 	if err != nil {
 		return err
 	}

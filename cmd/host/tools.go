@@ -1,33 +1,46 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bridle/bridle/host"
+	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/wholefile"
 )
 
-// addTools adds the commands that set bridle up and describe it.
+// addTools adds the commands that make flows and tests, set bridle up and describe it. It comes
+// after all others, whose flags it completes.
 func (a *app) addTools(root *cobra.Command) {
-	root.AddCommand(a.withSettings(cobra.Command{Use: "install", Short: "Fetch Playwright's driver if it is missing, and print the browser's path", Args: cobra.NoArgs}, a.install))
-
-	help := &cobra.Command{Use: "help [COMMAND|ACTION]", Short: "List the commands and actions, or explain one"}
-	help.RunE = func(_ *cobra.Command, args []string) error { return a.help(root, args) }
-	help.Flags().AddFlagSet(a.settings.flags.plugins)
-	root.SetHelpCommand(help)
+	root.AddCommand(a.codegenCommand(), a.exportCommand(), a.skillCommand(), a.installCommand(), a.doctorCommand(), a.completionCommand())
+	root.SetHelpCommand(a.helpCommand(root))
+	a.addCompletions(root)
 }
 
-func (a *app) install(ctx context.Context, _ []string) error {
-	options, err := a.hostOptions()
-	if err != nil {
-		return err
+// save writes a command's result to a file or, without one, to standard output.
+func (a *app) save(path, result string) error {
+	if path == "" {
+		return a.print(result)
 	}
-	browser, err := host.Install(ctx, options...)
-	if err != nil {
-		return err
+	err := os.MkdirAll(filepath.Dir(path), 0o750)
+	if err == nil {
+		err = wholefile.Write(path, []byte(result))
 	}
-	_, err = fmt.Fprintln(a.stdout, browser)
+	if err != nil {
+		return actionabi.Errorf(actionabi.ActionFailed, "%s could not be written: %w.", path, err).WithFix("Name a file in a folder that you can write.")
+	}
+	fmt.Fprintf(a.console, "Wrote %s.\n", path)
+	return nil
+}
+
+// saveOrPrint is for a result that could not be made again.
+func (a *app) saveOrPrint(path, result string) error {
+	err := a.save(path, result)
+	if err != nil && path != "" {
+		return errors.Join(err, a.print(result))
+	}
 	return err
 }
