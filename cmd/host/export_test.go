@@ -218,6 +218,7 @@ func TestExportedTestsDoWhatTheirFlowsDo(t *testing.T) {
 		"strict mode":      {`<button>Pay</button><button>Pay</button>`, `click: button "Pay"`},
 		"A dialog opens":   {`<button>Ask</button>`, "click: Ask\n  - dialog-accept"},
 		"Something broke":  {`<button onclick="alert('Something broke')">Pay</button>`, "click: Pay\n  - expect: Pay"},
+		"has been closed":  {`<button onclick="const tab = window.open(); setTimeout(() => tab.close(), 2500)">Open</button>`, "click: Open\n  - click: Agree"},
 		"FLOW_UNSET_VALUE": {`<input aria-label=Name>`, "fill: [Name, \"%unset-value%\"]\nvariables: [unset-value]"},
 	}
 	for reason, each := range broken {

@@ -45,7 +45,11 @@ export async function watchTabs(first) {
     // Waits up to five seconds for what an action sets off, and returns the tab that is current then.
     async after(action) {
       const before = current();
-      await action.catch((error) => { if (!before.isClosed() || !/has been closed/.test(error.message)) throw error; });
+      await action.catch((error) => {
+        // An action may close its own tab. One that was still waiting for its target has not been done.
+        const wasDone = /performing \w+ action/.test(error.message) || !/waiting for|waitForTimeout/.test(error.message);
+        if (!before.isClosed() || !/has been closed/.test(error.message) || !wasDone) throw error;
+      });
       busyFor(0);
       for (const end = Date.now() + 5000; (requests.size || expectedTabs || Date.now() < busyUntil) && Date.now() < end;) {
         await new Promise((resolve) => setTimeout(resolve, 20));

@@ -77,4 +77,6 @@ func (p property) form(name string, positional bool) string {
 }
 
 // oneLine keeps a plugin's words within their entry.
-func oneLine(text string) string { return fmt.Sprintf("%.500s", strings.Join(strings.Fields(text), " ")) }
+func oneLine(text string) string {
+	return fmt.Sprintf("%.500s", strings.Join(strings.Fields(text), " "))
+}
