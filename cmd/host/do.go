@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -35,9 +36,7 @@ type shell struct {
 
 func (a *app) doCommand() *cobra.Command {
 	sh, flags := &shell{app: a}, a.settings.flags
-	own := pflag.NewFlagSet("", pflag.ContinueOnError)
-	own.StringVarP(&sh.sessionName, "session", "s", "", "use the browser of this `NAME` (default: BRIDLE_SESSION, or default)")
-	own.BoolVar(&sh.json, "json", false, "print the reply as JSON")
+	own := sh.ownFlags()
 	command := &cobra.Command{
 		Use: "do ACTION [ARG…]", Short: "Do one action in a browser that stays open", DisableFlagParsing: true,
 		Example: "  bridle do goto example.com\n  bridle do fill e3 'green tea'\n  bridle do click 'button \"Search\"'\n  bridle do close",
@@ -49,11 +48,7 @@ func (a *app) doCommand() *cobra.Command {
 		all := command.Flags()
 		all.AddFlagSet(flags.common)
 		own.AddFlag(all.Lookup("help"))
-		all.VisitAll(func(flag *pflag.Flag) {
-			if own.Lookup(flag.Name) == nil {
-				sh.hostFlags = append(sh.hostFlags, flag.Name)
-			}
-		})
+		sh.hostFlags = namesOf(a.settings.hostFlags())
 		line, err := splitDoLine(args, all, own, builtInSpec)
 		if err == nil && (all.Changed("help") || len(args) == 0) {
 			if line.action != "" {
@@ -70,16 +65,36 @@ func (a *app) doCommand() *cobra.Command {
 	return command
 }
 
-func builtInSpec(name string) actionabi.ActionSpec {
-	for _, list := range []func() []actionabi.Action{actions.All, steps.All} {
-		for _, action := range list() {
-			if spec := action.Spec(); spec.Name == name {
-				return spec
-			}
-		}
-	}
-	return actionabi.ActionSpec{}
+func (sh *shell) ownFlags() *pflag.FlagSet {
+	own := pflag.NewFlagSet("", pflag.ContinueOnError)
+	own.StringVarP(&sh.sessionName, "session", "s", "", "use the browser of this `NAME` (default: BRIDLE_SESSION, or default)")
+	own.BoolVar(&sh.json, "json", false, "print the reply as JSON")
+	return own
 }
+
+// hostFlags are those of bridle do that are settings of its host.
+func (s *settings) hostFlags() *pflag.FlagSet {
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, set := range []*pflag.FlagSet{s.flags.common, s.flags.serve, s.flags.model, s.flags.search, s.flags.plugins} {
+		all.AddFlagSet(set)
+	}
+	return all
+}
+
+func namesOf(flags *pflag.FlagSet) (names []string) {
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return names
+}
+
+var builtInSpecs = sync.OnceValue(func() map[string]actionabi.ActionSpec {
+	specs := map[string]actionabi.ActionSpec{}
+	for _, action := range append(actions.All(), steps.All()...) {
+		specs[action.Spec().Name] = action.Spec()
+	}
+	return specs
+})
+
+func builtInSpec(name string) actionabi.ActionSpec { return builtInSpecs()[name] }
 
 func (sh *shell) do(ctx context.Context, line doLine) (reply actionabi.Reply, err error) {
 	session, err := findShellSession(cmp.Or(sh.sessionName, os.Getenv("BRIDLE_SESSION"), "default"))
@@ -156,6 +171,10 @@ func (sh *shell) attempt(ctx context.Context, session *shellSession, line doLine
 	if err != nil {
 		return reply, err
 	}
+	return sh.perform(ctx, session, spec, args)
+}
+
+func (sh *shell) perform(ctx context.Context, session *shellSession, spec actionabi.ActionSpec, args map[string]any) (reply actionabi.Reply, err error) {
 	forShell(spec.Name, args)
 	path := "/v1/sessions/" + session.name + "/actions/" + url.PathEscape(spec.Name)
 	if sh.keyboard != nil && terminalOf(sh.console.out) != nil {
@@ -231,6 +250,7 @@ func (s *shellSession) close(ctx context.Context) (string, error) {
 	if err := s.end(ctx); err != nil {
 		return "", err
 	}
+	_ = os.Remove(s.link()) // there is none where links cannot be made
 	return "Closed the session " + s.name + ".", os.Remove(s.file())
 }
 

@@ -22,6 +22,7 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/policies/policyfile"
+	"github.com/bridle/bridle/cmd/host/quick"
 	"github.com/bridle/bridle/host/api"
 	"github.com/bridle/bridle/internal/wholefile"
 )
@@ -40,6 +41,8 @@ type shellSession struct {
 	Host string `json:"host"`
 
 	name, folder string
+	// transport stands in for the socket within the host itself.
+	transport http.RoundTripper
 }
 
 // privateFolder holds the sockets. Only its owner can enter it.
@@ -154,9 +157,13 @@ func (s *shellSession) open(ctx context.Context, hostFlags []string) error {
 	if err != nil && !actionabi.IsType(err, api.Conflict) {
 		return err
 	}
+	// Without the link, calls only take the slower way.
+	_, _ = os.Remove(s.link()), os.Symlink(s.Host+".sock"+quick.Suffix, s.link())
 	record, _ := json.Marshal(s) // it is plain data
 	return wholefile.Write(s.file(), record)
 }
+
+func (s *shellSession) link() string { return filepath.Join(s.folder, s.name+quick.Suffix) }
 
 func (s *shellSession) socket() string { return filepath.Join(s.folder, s.Host+".sock") }
 
@@ -165,7 +172,7 @@ func (s *shellSession) startHost(environment []string) error {
 	if err != nil {
 		return err
 	}
-	_ = os.Remove(s.socket()) // that of a host that was killed
+	_, _ = os.Remove(s.socket()), os.Remove(s.socket()+quick.Suffix) // those of a host that was killed
 	log, err := os.OpenFile(filepath.Join(s.folder, "host.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -205,6 +212,9 @@ func (s *shellSession) send(ctx context.Context, method, path string, body any) 
 	request, err := http.NewRequestWithContext(ctx, method, "http://localhost"+path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
+	}
+	if s.transport != nil {
+		return s.transport.RoundTrip(request)
 	}
 	return (&http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) {
 		connection, err := net.Dial("unix", s.socket())

@@ -76,6 +76,10 @@ func (a *app) execute(ctx context.Context, args []string) (status int) {
 	if command.Flag("json") == a.settings.flags.task.Lookup("json") && (a.settings.json || slices.Contains(args, "--json")) && !a.printedResult {
 		_ = a.printJSON(host.ResultOf(failure)) // the error is on stderr already
 	}
+	return statusOf(failure)
+}
+
+func statusOf(failure *actionabi.Error) int {
 	switch failure.Type {
 	case actionabi.InvalidSettings:
 		return exitBadUsage

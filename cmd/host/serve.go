@@ -16,6 +16,7 @@ import (
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/builtin/providers/chat"
 	"github.com/bridle/bridle/builtin/providers/vendors"
+	"github.com/bridle/bridle/cmd/host/quick"
 	"github.com/bridle/bridle/host"
 	"github.com/bridle/bridle/host/api"
 )
@@ -85,6 +86,11 @@ func (a *app) servePrivately(ctx context.Context, socket string) (err error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	// Without this second socket, calls only take the slower way.
+	if beside, err := listenPrivately(socket + quick.Suffix); err == nil {
+		defer beside.Close()
+		go answerQuickCalls(ctx, beside, server, namesOf(a.settings.hostFlags()))
+	}
 	go func() {
 		limit := min(lingering, cmp.Or(a.settings.idle(), lingering))
 		for ctx.Err() == nil && server.Unused() < limit {
