@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/bridle/bridle/actionabi"
@@ -121,10 +120,11 @@ func (d *document) elementAt(ctx context.Context, point actionabi.Point) (*actio
 
 // frameStep is the index of the first step after which a search goes on inside a frame, or -1.
 func frameStep(steps []step) int {
+	onFrame := false
 	for index, s := range steps[:len(steps)-1] {
 		next := steps[index+1]
-		narrows := slices.Contains([]string{"nth", "is", "is-not"}, next.By)
-		if next.By == documentStep || (!narrows && (s.Role == "iframe" || (s.By == "any" && s.Value == "iframe"))) {
+		onFrame = s.Role == "iframe" || (s.By == "any" && s.Value == "iframe") || (onFrame && s.narrows())
+		if next.By == documentStep || (onFrame && !next.narrows()) {
 			return index
 		}
 	}

@@ -94,9 +94,12 @@ func parseStep(text string) step {
 	return step{By: "any", Value: unquote(text)}
 }
 
+// narrows reports whether a step picks among the matches so far, and does not look inside them.
+func (s step) narrows() bool { return s.By == "nth" || s.By == "is" || s.By == "is-not" }
+
 // hasWords reports whether a step's value is text that a page might show.
 func (s step) hasWords() bool {
-	return s.Value != "" && !strings.HasSuffix(s.By, "-regex") && s.By != "nth" && s.By != "up" && s.By != "is" && s.By != "is-not"
+	return s.Value != "" && !strings.HasSuffix(s.By, "-regex") && s.By != "up" && !s.narrows()
 }
 
 func unquote(text string) string {
