@@ -111,10 +111,7 @@ func (s *Session) frameOn(ctx context.Context, element *actionabi.Element) *Fram
 	ctx, cancel := context.WithTimeout(ctx, frameLimit)
 	defer cancel()
 	box, err := s.window.Place(ctx, element)
-	view := s.window.Viewport()
-	if latest := s.camera.latest.Load(); latest != nil && !latest.Withheld {
-		view.Width, view.Height = latest.Width, latest.Height
-	}
+	view := s.window.MeasureViewport(ctx)
 	if err != nil || (box == Box{}) || box.X >= view.Width || box.Y >= view.Height || box.X+box.Width < 0 || box.Y+box.Height < 0 {
 		return nil
 	}

@@ -64,11 +64,6 @@ func TestFramesMarkEachTargetWhereItWasActedOn(t *testing.T) {
 		h := newHost(t, host.WithBrowser(browser))
 		for name, screen := range map[string]host.BrowserOptions{"plain": {}, "dense": {DeviceScale: 2}, "phone": {Device: "iPhone 15"}} {
 			t.Run(browser+"/"+name, func(t *testing.T) {
-				page := page
-				if screen.Device != "" {
-					// On a page that a phone zooms out of, a click misses in a frame that has a process of its own.
-					page = strings.Replace(page, "OTHER", "", 1)
-				}
 				events := pictured(t, h, host.SessionOptions{Frames: true, Browser: screen}, page, `click: Near, fill: [Clipped, x], click: Inner, click: Far`)
 				var before *host.Frame
 				marked := 0

@@ -47,6 +47,10 @@ func (r *run) showScreen(ctx context.Context, message *actionabi.Message) error 
 		return nil
 	}
 	reply, err := r.inner().Do(ctx, "screenshot", nil)
+	if declared := r.request.Computer; declared != nil && message == &r.request.Messages[0] {
+		// On a phone, only the picture tells how far the page is zoomed out.
+		r.request.Computer = &actionabi.Computer{Width: r.view().Width, Height: r.view().Height, Excluded: declared.Excluded}
+	}
 	switch images := s.forModel(r.driver, reply.Images); {
 	case len(images) > 0 && (computer || !bytes.Equal(images[0].Data, r.screen.Data)):
 		r.screen, message.Images = images[0], images[:1]

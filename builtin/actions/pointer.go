@@ -88,7 +88,7 @@ func scroll(ctx context.Context, args scrollArgs, u use) (outcome, error) {
 	case args.DY != nil:
 		dy = *args.DY
 	case args.DX == nil && u.target == nil:
-		dy = 0.8 * u.window.Viewport().Height
+		dy = 0.8 * u.window.MeasureViewport(ctx).Height
 	}
 	moved, err := u.window.Scroll(ctx, u.target, dx, dy)
 	switch {

@@ -184,7 +184,7 @@ func extract(ctx context.Context, args extractArgs, u use) (outcome, error) {
 func screenshot(ctx context.Context, args screenshotArgs, u use) (outcome, error) {
 	request := browser.Screenshot{Element: u.target, FullPage: args.FullPage, Filename: args.Filename, Type: args.Type, DevicePixels: args.Scale == "device"}
 	if len(args.Region) > 0 {
-		viewport := u.window.Viewport()
+		viewport := u.window.MeasureViewport(ctx)
 		region, err := picture.View{Area: viewport, Width: int(viewport.Width), Height: int(viewport.Height)}.Box(args.Region)
 		if err == nil && (min(region.Width, region.Height) < 1 || u.target != nil || args.FullPage) {
 			err = actionabi.Errorf(actionabi.InvalidArguments, "The region is empty, or comes with a target or fullPage.").WithFix("Give two opposite corners, and nothing else.")

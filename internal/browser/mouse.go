@@ -142,6 +142,10 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 	}
 	// The tab routes input to a frame in another process by what it last drew, and so loses
 	// presses just after a load or a scroll. The frame's own link does not.
+	point, err := l.inputPoint(ctx, at.local)
+	if err != nil {
+		return err
+	}
 	modifiers := 0
 	for bit, name := range []string{"Alt", "Control", "Meta", "Shift"} {
 		if slices.Contains(w.heldKeys, name) {
@@ -157,7 +161,7 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 			if event["type"] == "mouseReleased" {
 				time.Sleep(click.Delay)
 			}
-			event["x"], event["y"], event["modifiers"] = at.local.X, at.local.Y, modifiers
+			event["x"], event["y"], event["modifiers"] = point.X, point.Y, modifiers
 			if _, err := l.session.Send("Input.dispatchMouseEvent", event); err != nil {
 				return err
 			}

@@ -6,7 +6,6 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
-	"github.com/bridle/bridle/internal/picture"
 )
 
 // Scroll turns the wheel over an element, or over the page for nil, and reports whether
@@ -26,8 +25,13 @@ func (w *Window) Scroll(ctx context.Context, element *actionabi.Element, dx, dy 
 	if err != nil {
 		return false, err
 	}
+	// The wheel's distances are in the screen's pixels.
+	zoom, err := at.document.link.tab.zoom(ctx)
+	if err != nil {
+		return false, err
+	}
 	if err = w.MoveMouse(ctx, at.Point); err == nil {
-		err = w.withMouse(ctx, func(mouse playwright.Mouse) error { return mouse.Wheel(dx, dy) })
+		err = w.withMouse(ctx, func(mouse playwright.Mouse) error { return mouse.Wheel(dx*zoom, dy*zoom) })
 	}
 	// The compositor scrolls first, and the page hears of it a rendering or two later.
 	for tries := 0; err == nil && !moved && tries < 3; tries++ {
@@ -56,12 +60,4 @@ func (w *Window) scrollOffsets(ctx context.Context, point actionabi.Point) (stri
 		d, err = d.child(ctx, found.Frame)
 	}
 	return offsets, err
-}
-
-// Viewport is the whole of the current tab's viewport.
-func (w *Window) Viewport() picture.Box {
-	if t := w.currentTab(); t != nil && t.height != 0 {
-		return picture.Box{Width: float64(t.width), Height: float64(t.height)}
-	}
-	return picture.Box{Width: float64(w.options.Width), Height: float64(w.options.Height)}
 }

@@ -132,9 +132,9 @@ func (u use) typeOnCanvas(ctx context.Context, value string, keeps bool) (outcom
 
 func (u use) scroll(ctx context.Context, args scrollArgs) (outcome, error) {
 	const shareOfViewport, farthest = 0.7, 9_999_999
-	axis, length := "dy", u.window.Viewport().Height
+	axis, length := "dy", u.window.MeasureViewport(ctx).Height
 	if args.Direction == "left" || args.Direction == "right" {
-		axis, length = "dx", u.window.Viewport().Width
+		axis, length = "dx", u.window.MeasureViewport(ctx).Width
 	}
 	distance := cmp.Or(args.Distance, shareOfViewport*length)
 	if args.ToEnd {

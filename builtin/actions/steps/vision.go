@@ -20,7 +20,7 @@ func (u use) locateInPicture(ctx context.Context, args described) (sighting, err
 	if !u.Model().Sees {
 		return sighting{}, actionabi.Errorf(actionabi.InvalidArguments, "A deep locate needs a model that is shown pictures.").WithFix("Use the mode hybrid, and a model that sees.")
 	}
-	viewport := u.window.Viewport()
+	viewport := u.window.MeasureViewport(ctx)
 	seen, err := u.boxIn(ctx, nil, args.Description, "Find: ")
 	deep := args.Deep || (err == nil && min(seen.box.Width, seen.box.Height) < smallTarget)
 	if actionabi.IsType(err, actionabi.TargetNotFound) {
@@ -44,7 +44,7 @@ func (u use) locateInPicture(ctx context.Context, args described) (sighting, err
 
 // boxIn asks where something is in a picture of a region or, for nil, of the viewport.
 func (u use) boxIn(ctx context.Context, region *picture.Box, description, request string) (seen sighting, err error) {
-	view, args := picture.Of(u.window.Viewport(), 1, u.Model().Coordinates), object{}
+	view, args := picture.Of(u.window.MeasureViewport(ctx), 1, u.Model().Coordinates), object{}
 	if region != nil {
 		view = picture.Of(*region, picture.RegionZoom, view.Coordinates)
 		args["region"] = []float64{region.X, region.Y, region.X + region.Width, region.Y + region.Height}
