@@ -14,7 +14,9 @@ type Control struct {
 	// busy is held by the running action, and for good once the control is released.
 	busy     chan struct{}
 	released chan struct{}
-	release  func()
+	// life ends when the release begins.
+	life    context.Context
+	release func()
 }
 
 // TakeOver waits until the session is idle, or a running task is between two actions or
@@ -22,7 +24,9 @@ type Control struct {
 func (s *Session) TakeOver(ctx context.Context) (*Control, error) {
 	c := &Control{session: s, busy: make(chan struct{}, 1), released: make(chan struct{})}
 	giveBack := func() {}
-	c.release = sync.OnceFunc(func() {
+	life, end := context.WithCancel(s.life)
+	c.life, c.release = life, sync.OnceFunc(func() {
+		end()
 		c.busy <- struct{}{}
 		close(c.released)
 		giveBack()
@@ -34,6 +38,7 @@ func (s *Session) TakeOver(ctx context.Context) (*Control, error) {
 	case <-s.life.Done():
 		return nil, errSessionClosed
 	case <-ctx.Done():
+		end()
 		return nil, actionabi.AsError(ctx.Err(), actionabi.Cancelled)
 	}
 	s.camera.control.Store(c)
@@ -52,13 +57,20 @@ func (c *Control) Do(ctx context.Context, action string, args any) (actionabi.Re
 	}
 	ctx, cancel := context.WithCancel(s.plugins.Attach(ctx))
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(c.life, cancel)()
+	// Approvals are asked on behalf of a call, and an idle session has none.
+	if s.callContext.CompareAndSwap(nil, &ctx) {
+		defer s.callContext.Store(nil)
+	}
 	s.innerCalls, s.touched = 0, true
 	return dispatcher{session: s, depth: 1, parent: Person, unrecorded: true}.Do(ctx, action, args)
 }
 
-// Release hands the browser back, once any action of the control's has ended.
+// Release cancels any action of the control's, and hands the browser back once that has ended.
 func (c *Control) Release() { c.release() }
+
+// Released is closed once the browser is back, as it also is when the task that lent it ends.
+func (c *Control) Released() <-chan struct{} { return c.released }
 
 // Person is the parent, for policies and in events, of the actions of a [Control].
 const Person = "a person"

@@ -76,7 +76,10 @@ func receiveFile(w http.ResponseWriter, request *http.Request, folder, name stri
 	_, err = io.Copy(file, http.MaxBytesReader(w, request.Body, largestFile))
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(path)
-		return actionabi.Errorf(actionabi.LimitReached, "The file was not kept: %w.", err).WithFix("Send all of a file of up to %d MiB.", largestFile>>20)
+		if errors.As(err, new(*http.MaxBytesError)) {
+			return actionabi.Errorf(TooLarge, "The file is over %d MiB.", largestFile>>20).WithFix("Send a smaller one.")
+		}
+		return actionabi.Errorf(actionabi.ActionFailed, "The file was not kept: %w.", err).WithFix("Send it again.")
 	}
 	w.WriteHeader(http.StatusCreated)
 	return nil

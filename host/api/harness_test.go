@@ -100,7 +100,7 @@ type event struct {
 }
 
 func (c client) events(path string, headers ...string) iter.Seq[event] {
-	response := c.send("GET "+path, nil, headers...) //nolint:bodyclose // closed with the test
+	response := c.send("GET "+path, nil, headers...)
 	c.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewScanner(response.Body)
 	lines.Buffer(nil, 8<<20)

@@ -133,13 +133,7 @@ func (s *Server) sendScreen(w http.ResponseWriter, request *http.Request) error 
 		return err
 	}
 	if isSet(request, "holding") {
-		held := in.holder()
-		defer func() {
-			// By now, somebody else may have taken over.
-			if in.holder() == held {
-				in.handBack()
-			}
-		}()
+		defer in.release(in.holder())
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	flush := http.NewResponseController(w).Flush
@@ -150,9 +144,4 @@ func (s *Server) sendScreen(w http.ResponseWriter, request *http.Request) error 
 		_ = flush()
 	})
 	return nil
-}
-
-func (in *session) holder() (held *hold) {
-	in.change(func() { held = in.control })
-	return held
 }

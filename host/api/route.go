@@ -22,6 +22,7 @@ const (
 	NotFound actionabi.ErrorType = "not_found"
 	Conflict actionabi.ErrorType = "conflict"
 	Busy     actionabi.ErrorType = "too_many_sessions"
+	TooLarge actionabi.ErrorType = "too_large"
 )
 
 // route is one operation, as it is served and described.
@@ -83,7 +84,7 @@ func handleJSON[In, Out any](s *Server, r route, serve func(*http.Request, In) (
 func readJSON(w http.ResponseWriter, request *http.Request, into any) error {
 	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, largestBody))
 	if tooLarge := new(*http.MaxBytesError); errors.As(err, tooLarge) {
-		return actionabi.Errorf(actionabi.LimitReached, "The request is over %d MiB.", largestBody>>20).WithFix("Send less.")
+		return actionabi.Errorf(TooLarge, "The request is over %d MiB.", largestBody>>20).WithFix("Send less.")
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil && len(body) > 0 {
 		err = decodeStrictly(body, into)
@@ -98,7 +99,7 @@ func decodeStrictly(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
-	if err == nil && decoder.More() {
+	if err == nil && decoder.InputOffset() < int64(len(data)) {
 		return errors.New("it goes on after its first value")
 	}
 	return err
@@ -116,6 +117,7 @@ func statusOf(failure *actionabi.Error) int {
 		actionabi.UnknownAction:      http.StatusNotFound,
 		NotFound:                     http.StatusNotFound,
 		Conflict:                     http.StatusConflict,
+		TooLarge:                     http.StatusRequestEntityTooLarge,
 		Busy:                         http.StatusTooManyRequests,
 		actionabi.BrowserUnavailable: http.StatusServiceUnavailable,
 	}[failure.Type], http.StatusUnprocessableEntity)

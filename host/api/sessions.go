@@ -54,6 +54,7 @@ type SessionInfo struct {
 type session struct {
 	*host.Session
 	server    *Server
+	model     string
 	events    *stream
 	questions questions
 	// recording is the running task's recorder, and calls has what happens outside tasks.
@@ -72,7 +73,9 @@ type session struct {
 	// asks is set while the client answers prompts, and approvers counts the streams that do.
 	asks      bool
 	approvers int
-	control   *hold
+	// claimed is set from when somebody asks for the control until they hand it back.
+	claimed bool
+	control *hold
 }
 
 var sessionID = regexp.MustCompile(`^[\w-]{1,64}$`)
@@ -133,7 +136,7 @@ func (s *Server) session(id string) (*session, error) {
 }
 
 func (s *Server) openSession(request SessionRequest) (_ *session, err error) {
-	opened := &session{server: s, turn: make(chan struct{}, 1), events: newStream(), asks: request.Ask, info: SessionInfo{ID: cmp.Or(request.ID, newID()), Created: time.Now()}}
+	opened := &session{server: s, model: request.Model, turn: make(chan struct{}, 1), events: newStream(), asks: request.Ask, info: SessionInfo{ID: cmp.Or(request.ID, newID()), Created: time.Now()}}
 	if !ValidSessionID(opened.info.ID) {
 		return nil, badRequest("%.80q cannot be a session's id.", request.ID).WithFix("Use up to 64 letters, digits, hyphens and underscores.")
 	}
@@ -182,14 +185,19 @@ func (in *session) providers(model string, access Access) ([]actionabi.Provider,
 	return []actionabi.Provider{provider}, err
 }
 
-func (s *Server) closeSession(closing *session) {
+// unlist frees a session's id, and its place among those that may be open.
+func (s *Server) unlist(closing *session) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.sessions[closing.info.ID] == closing {
 		delete(s.sessions, closing.info.ID)
 		s.emptySince = time.Now()
 	}
 	closing.idle.Stop()
-	s.mu.Unlock()
+}
+
+func (s *Server) closeSession(closing *session) {
+	s.unlist(closing)
 	closing.end()
 	closing.handBack()
 	_ = closing.Close() // it has nothing to report

@@ -174,9 +174,11 @@ func (s *Server) startTask(request TaskRequest) (_ *task, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The key of a Stagehand block is for Anthropic unless it says otherwise.
+	// A key is for the session's model or else, as a Stagehand block's is, for Anthropic.
 	if request.APIKey != "" && job.Provider+job.Model == "" {
-		job.Provider = "anthropic"
+		if job.Model = in.model; in.model == "" {
+			job.Provider = "anthropic"
+		}
 	}
 	t := &task{in: in, ended: make(chan struct{}), info: TaskInfo{ID: newID(), Session: in.info.ID, Created: time.Now(), Status: "waiting"}}
 	ctx, cancel := context.WithCancel(s.life)
@@ -197,10 +199,13 @@ func (s *Server) startTask(request TaskRequest) (_ *task, err error) {
 	go func() {
 		defer s.working.Done()
 		defer cancel()
-		t.run(ctx, job, request.Ask)
+		result := t.run(ctx, job, request.Ask)
 		if owned {
-			s.closeSession(in)
+			// Whoever learns that it has ended can start the next at once.
+			s.unlist(in)
+			defer s.closeSession(in)
 		}
+		t.conclude(result)
 	}()
 	return t, nil
 }
@@ -235,9 +240,8 @@ func (s *Server) remember(t *task) error {
 	return nil
 }
 
-func (t *task) run(ctx context.Context, job host.Task, ask bool) {
+func (t *task) run(ctx context.Context, job host.Task, ask bool) (result host.Result) {
 	in, id := t.in, t.describe().ID
-	var result host.Result
 	err := in.exclusively(ctx, ask, func(ctx context.Context) {
 		in.change(func() { in.info.Task = id })
 		defer in.change(func() { in.info.Task = "" })
@@ -247,8 +251,12 @@ func (t *task) run(ctx context.Context, job host.Task, ask bool) {
 		result, _ = in.Run(ctx, job) // the result holds the error
 	})
 	if err != nil {
-		result = host.ResultOf(err)
+		return host.ResultOf(err)
 	}
+	return result
+}
+
+func (t *task) conclude(result host.Result) {
 	t.recorder.Conclude(result)
 	switch {
 	case result.AgentResult.Success:
