@@ -54,7 +54,9 @@ func (h *Host) chooseModel(own providerList, provider, id string) (*model, error
 	case provider == "" && !strings.Contains(id, "/"):
 		chosen = list.owner(id, !h.settings.onlyNamedModel)
 	}
-	if chosen == nil {
+	if chosen == nil && written == "" {
+		return nil, invalidSettings("No model is named, and there is no default.").WithFix("Name one as PROVIDER/ID.")
+	} else if chosen == nil {
 		var names []string
 		for _, each := range list {
 			names = append(names, each.Spec().Name)

@@ -18,8 +18,8 @@ func (t *tab) capture(ctx context.Context, request Screenshot, area *picture.Box
 		err = t.becomeDevice(ctx, w.startingDevice(), playwright.Size{Width: int(viewport.Width), Height: int(viewport.Height)})
 	}
 	var layout struct {
-		CSSLayoutViewport, CSSVisualViewport struct{ PageX, PageY, ClientWidth, ClientHeight float64 }
-		CSSContentSize                       picture.Box
+		CSSVisualViewport struct{ PageX, PageY, ClientWidth, ClientHeight float64 }
+		CSSContentSize    picture.Box
 	}
 	if err == nil && (request.FullPage || t.emulated.device != nil) {
 		err = t.link.send(ctx, "Page.getLayoutMetrics", nil, &layout)
@@ -27,7 +27,7 @@ func (t *tab) capture(ctx context.Context, request Screenshot, area *picture.Box
 	if err != nil {
 		return nil, shown, 0, err
 	}
-	density, origin, visible := w.startingDevice().DeviceScaleFactor, layout.CSSLayoutViewport, layout.CSSVisualViewport
+	density, visible := w.startingDevice().DeviceScaleFactor, layout.CSSVisualViewport
 	if t.emulated.device != nil {
 		density = t.emulated.device.DeviceScaleFactor
 	}
@@ -36,11 +36,11 @@ func (t *tab) capture(ctx context.Context, request Screenshot, area *picture.Box
 	}
 	switch {
 	case request.FullPage:
-		shown = picture.Box{X: -origin.PageX, Y: -origin.PageY, Width: min(layout.CSSContentSize.Width, math.MaxInt16/scale), Height: min(layout.CSSContentSize.Height, TallestScreenshot/scale)}
+		shown = picture.Box{X: -visible.PageX, Y: -visible.PageY, Width: min(layout.CSSContentSize.Width, math.MaxInt16/scale), Height: min(layout.CSSContentSize.Height, TallestScreenshot/scale)}
 	case area != nil:
 		shown = picture.Box{X: max(0, area.X), Y: max(0, area.Y), Width: area.Width + min(0, area.X), Height: area.Height + min(0, area.Y)}
 	default:
-		shown = picture.Box{X: visible.PageX - origin.PageX, Y: visible.PageY - origin.PageY, Width: math.Round(visible.ClientWidth), Height: math.Round(visible.ClientHeight)}
+		shown = picture.Box{Width: math.Round(visible.ClientWidth), Height: math.Round(visible.ClientHeight)}
 	}
 
 	// A picture must come through the DevTools session that has set the tab's size, or Chromium undoes that.
@@ -56,7 +56,7 @@ func (t *tab) capture(ctx context.Context, request Screenshot, area *picture.Box
 	}
 	var shot struct{ Data []byte }
 	err = t.link.send(ctx, "Page.captureScreenshot", params{"format": request.Type, "captureBeyondViewport": request.FullPage, "clip": params{
-		"x": origin.PageX + shown.X, "y": origin.PageY + shown.Y, "width": shown.Width, "height": shown.Height, "scale": scale / density,
+		"x": visible.PageX + shown.X, "y": visible.PageY + shown.Y, "width": shown.Width, "height": shown.Height, "scale": scale / density,
 	}}, &shot)
 	return shot.Data, shown, scale, err
 }

@@ -46,10 +46,14 @@ func (w *Window) Drop(ctx context.Context, element *actionabi.Element, files []U
 		items = append(items, params{"mimeType": kind, "data": data[kind]})
 	}
 	l := at.document.link
+	point, err := l.inputPoint(ctx, at.local)
+	if err != nil {
+		return err
+	}
 	drag := func(stage string) error {
 		return l.input(ctx, pageLimit, func() error {
 			_, err := l.session.Send("Input.dispatchDragEvent", params{
-				"type": stage, "x": at.local.X, "y": at.local.Y, "data": params{"items": items, "files": paths, "dragOperationsMask": anyDragOperation},
+				"type": stage, "x": point.X, "y": point.Y, "data": params{"items": items, "files": paths, "dragOperationsMask": anyDragOperation},
 			})
 			return err
 		})

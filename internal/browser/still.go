@@ -46,7 +46,7 @@ func (w *Window) Still(ctx context.Context) (still Still, err error) {
 		return nil, t.link.send(ctx, "Page.captureScreenshot", params{"format": "jpeg", "quality": stillQuality, "optimizeForSpeed": true}, &shot)
 	})
 	var shown picture.Box
-	err = d.call(ctx, "visibleArea", nil, &shown)
+	err = d.call(ctx, "visibleArea", params{"phone": t.isPhone()}, &shown)
 	if failed := (<-taken).err; failed != nil {
 		return still, failed
 	}
@@ -61,7 +61,7 @@ func (w *Window) Still(ctx context.Context) (still Still, err error) {
 	if err != nil {
 		return still, err
 	}
-	image, err := blackOut(actionabi.Image{MediaType: "image/jpeg", Data: shot.Data}, append(before, after...), actionabi.Point{X: shown.X, Y: shown.Y}, float64(size.Width)/shown.Width)
+	image, err := blackOut(actionabi.Image{MediaType: "image/jpeg", Data: shot.Data}, append(before, after...), actionabi.Point{}, float64(size.Width)/shown.Width)
 	if err == nil && len(image.Data) > heaviestStill {
 		width, height := picture.Fit(size.Width, size.Height)
 		image, err = picture.ResizeToJPEG(image, width, height, stillQuality)

@@ -207,7 +207,8 @@ function aimWheel({ ref }) {
   if (ref) return reach(elementOf(ref), true);
   const page = document.scrollingElement;
   const open = [...overlays()].at(-1);
-  const points = [[0.5, 0.5], [0.99, 0.5], [0.01, 0.5], [0.75, 0.25], [0.5, 0.02]].map(([x, y]) => ({ x: x * innerWidth, y: y * innerHeight, scrolled: false }));
+  const { offsetLeft, offsetTop, width, height } = /** @type {VisualViewport} */ (visualViewport);
+  const points = [[0.5, 0.5], [0.99, 0.5], [0.01, 0.5], [0.75, 0.25], [0.5, 0.02]].map(([x, y]) => ({ x: offsetLeft + x * width, y: offsetTop + y * height, scrolled: false }));
   if (open || !page || page.scrollHeight <= innerHeight) return points[0];
   // A wheel over a list, map or frame would move that and not the page.
   return points.find(({ x, y }) => !lineage(elementAt(x, y)).some((outer) =>
@@ -217,6 +218,8 @@ function aimWheel({ ref }) {
 /** The offsets of all that a wheel at a point could move, and the frame there, if any. @param {{x: number, y: number}} point */
 function scrollOffsets({ x, y }) {
   const hit = elementAt(x, y);
-  const offsets = lineage(hit).map((outer) => `${outer.scrollLeft},${outer.scrollTop};`).filter((offset) => offset !== '0,0;').toArray().join('');
+  // A phone first pans what it shows within the viewport.
+  const panned = window === top ? `${visualViewport?.offsetLeft},${visualViewport?.offsetTop};` : '';
+  const offsets = panned + lineage(hit).map((outer) => `${outer.scrollLeft},${outer.scrollTop};`).filter((offset) => offset !== '0,0;').toArray().join('');
   return hit && isFrame(hit) ? { offsets, frame: refOf(hit), inner: pointInside(hit, x, y) } : { offsets };
 }

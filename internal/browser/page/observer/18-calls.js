@@ -1,19 +1,36 @@
 // What the host may call.
 
+/**
+ * The host's places, like the mouse's and a picture's, start at the corner of what is shown. On a
+ * phone that can be a part of the viewport in which the DOM measures.
+ * @param {{x: number, y: number, width?: number, height?: number}} place
+ */
+const toShown = (place) => ({ ...place, width: place.width, height: place.height, x: place.x - (visualViewport?.offsetLeft ?? 0), y: place.y - (visualViewport?.offsetTop ?? 0) });
+
+/** @param {(request: any) => {x: number, y: number}} call */
+const givingPlace = (call) => (/** @type {unknown} */ request) => toShown(call(request));
+
+/** @param {(point: {x: number, y: number}) => unknown} call */
+const takingPoint = (call) => (/** @type {{x: number, y: number}} */ { x, y }) => call({ x: x + (visualViewport?.offsetLeft ?? 0), y: y + (visualViewport?.offsetTop ?? 0) });
+
 /** @type {Record<string, (request: any) => unknown>} */
 const CALLS = {
-  look, lookAt, pending, needsTracker, locate, locatePoint, similar, find: findMatches, extract, readText,
-  aim, aimAtPoint, aimThrough, aimWheel, scrollOffsets, checkPress, focus: focusForKeys, beginFill, inspect, readBack,
+  look, lookAt, pending, needsTracker, locate, similar, find: findMatches, extract, readText,
+  aimAtPoint, checkPress, focus: focusForKeys, inspect, readBack,
   announceAct, beginSelect, finishSelect, findOption, pageOptions, showsChoice,
-  pressEffects, keyEffects, addMasks, secretBoxes, fillSecret, typeSecret,
-  useStorage, watchDrop, takesDrop, printableText, places,
-  lastingTarget, showing, pointIn, isPictorial,
-  place: ({ ref }) => boxOf(elementOf(ref)),
+  keyEffects, addMasks, fillSecret, typeSecret,
+  useStorage, watchDrop, takesDrop, printableText,
+  lastingTarget, showing, isPictorial,
+  locatePoint: takingPoint(locatePoint), scrollOffsets: takingPoint(scrollOffsets), pressEffects: takingPoint(pressEffects),
+  aim: givingPlace(aim), aimThrough: givingPlace(aimThrough), aimWheel: givingPlace(aimWheel), beginFill: givingPlace(beginFill), pointIn: givingPlace(pointIn),
+  place: givingPlace(({ ref }) => boxOf(elementOf(ref))),
+  places: (request) => Object.fromEntries(Object.entries(places(request)).map(([ref, box]) => [ref, toShown(box)])),
+  secretBoxes: () => secretBoxes().map(toShown),
   origin: () => self.origin,
-  // A phone zooms out of a wide page. Elsewhere the visual viewport would leave out the scrollbars.
-  visibleArea: () => (visualViewport && visualViewport.scale !== 1
-    ? { x: visualViewport.offsetLeft, y: visualViewport.offsetTop, width: visualViewport.width, height: visualViewport.height }
-    : { x: 0, y: 0, width: innerWidth, height: innerHeight }),
+  // Elsewhere the visual viewport would leave out the scrollbars.
+  visibleArea: ({ phone }) => (visualViewport && (phone || visualViewport.scale !== 1)
+    ? { width: visualViewport.width, height: visualViewport.height }
+    : { width: innerWidth, height: innerHeight }),
   address: () => location.href,
   describe: ({ ref }) => describe(elementOf(ref)),
   focused: () => {
@@ -25,9 +42,13 @@ const CALLS = {
     const element = elementOf(ref);
     if (!isVisible(element)) reach(element);
     element.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
-    return boxOf(element);
+    return toShown(boxOf(element));
   },
-  frameOrigin: ({ ref }) => frameOrigin(elementOf(ref)),
+  frameOrigin: ({ ref }) => {
+    const { left, top, scale } = frameOrigin(elementOf(ref));
+    const { x, y } = toShown({ x: left, y: top });
+    return { left: x, top: y, scale };
+  },
   learn: (found) => { if (learn(found)) heldWalk = null; },
   gatherHosts: () => {
     unprobed = [];
