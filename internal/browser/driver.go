@@ -1,7 +1,9 @@
 package browser
 
 import (
+	"bytes"
 	"context"
+	_ "embed"
 	"fmt"
 	"io"
 	"log/slog"
@@ -12,16 +14,11 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/wholefile"
 )
 
-// playwright-go runs the driver once just to read its version, which costs a third of a
-// second. This entry point answers that itself, and loads the real one for all else.
-const driverEntry = `if (process.argv[2] === '--version') console.log(%q);
-else {
-  require('node:module').enableCompileCache?.();
-  require('../playwright/package/cli.js');
-}
-`
+//go:embed driver-entry.cjs
+var driverEntry []byte
 
 const nodeVariable = "PLAYWRIGHT_NODEJS_PATH"
 
@@ -55,7 +52,14 @@ func installDriver(logger *slog.Logger) (string, error) {
 	}
 	if _, err := os.Stat(dir); err != nil {
 		logger.Info("fetching Playwright's driver, once", "version", driver.Version)
-		if err := downloadDriver(dir, driver.Version, logger); err != nil {
+		if err := downloadDriver(dir, logger); err != nil {
+			return "", err
+		}
+	}
+	// The entry point is this program's, and the folder may be from another build.
+	entry := filepath.Join(dir, "package", "cli.js")
+	if held, _ := os.ReadFile(entry); !bytes.Equal(held, driverEntry) {
+		if err := wholefile.Write(entry, driverEntry); err != nil {
 			return "", err
 		}
 	}
@@ -70,7 +74,7 @@ func installDriver(logger *slog.Logger) (string, error) {
 }
 
 // downloadDriver builds the folder aside, so that other processes see all of it or nothing.
-func downloadDriver(dir, version string, logger *slog.Logger) error {
+func downloadDriver(dir string, logger *slog.Logger) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}
@@ -84,9 +88,6 @@ func downloadDriver(dir, version string, logger *slog.Logger) error {
 		return err
 	}
 	if err := os.Mkdir(filepath.Join(staging, "package"), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(staging, "package", "cli.js"), fmt.Appendf(nil, driverEntry, version), 0o600); err != nil {
 		return err
 	}
 	if err := os.Rename(staging, dir); err != nil {

@@ -14,11 +14,17 @@ import (
 
 type params = map[string]any
 
+// session is a DevTools session: the driver's, or a [devtap.Session].
+type session interface {
+	Send(method string, arguments params) (any, error)
+	On(event string, handler any)
+}
+
 // link is a DevTools session with a tab, or with a frame that runs in another process.
 type link struct {
 	tab       *tab
 	process   *process
-	session   playwright.CDPSession
+	session   session
 	rootFrame string
 	enabled   bool
 	// Guarded by the window's lock. A lost link's frame no longer answers, and is not tried again.
@@ -36,6 +42,9 @@ var (
 )
 
 func decode(from, into any) error {
+	if data, encoded := from.(json.RawMessage); encoded {
+		return json.Unmarshal(data, into)
+	}
 	data, err := json.Marshal(from)
 	if err != nil {
 		return err
@@ -60,6 +69,7 @@ func (p *process) explain(err error) error {
 	for _, sign := range []string{
 		"context with specified id", "context was destroyed", "Could not find object", "No frame for given id", "No frame with given id",
 		"navigated or closed", "has been closed", "target closed", "given id does not belong", "No node with given id", "Invalid remote object id", "no object with guid",
+		"Session with given id not found",
 	} {
 		if strings.Contains(text, sign) {
 			return errGone
@@ -76,11 +86,21 @@ func (t *tab) openLink(ctx context.Context, target any) (*link, error) {
 		return nil, errClosed
 	}
 	var err error
-	l.session, err = await(ctx, browserLimit, func() (playwright.CDPSession, error) { return t.page.Context().NewCDPSession(target) })
+	l.session, err = await(ctx, browserLimit, func() (session, error) {
+		attached, err := t.page.Context().NewCDPSession(target)
+		if err != nil {
+			return nil, err
+		}
+		attached.OnClose(func(playwright.CDPSession) { w.update(func() { l.closed = true }) })
+		if direct := l.process.tap.Take(attached.Send); direct != nil {
+			attached.OnClose(func(playwright.CDPSession) { direct.Close() })
+			return direct, nil
+		}
+		return attached, nil
+	})
 	if err != nil {
 		return nil, l.process.explain(err)
 	}
-	l.session.OnClose(func(playwright.CDPSession) { w.update(func() { l.closed = true }) })
 	l.listen()
 	info, err := l.targetInfo(ctx)
 	if err != nil {

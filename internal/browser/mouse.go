@@ -3,7 +3,6 @@ package browser
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -134,6 +133,9 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 	button := mouseButton(click.Button)
 	if l == t.link {
 		t.pointAt(at.Point)
+		if send := t.directClick(at.Point, click); send != nil {
+			return t.input(ctx, send)
+		}
 		// Playwright sends the move and the press in order without waiting between them,
 		// which saves the frame that a move takes to be acknowledged.
 		return t.input(ctx, func() error {
@@ -146,22 +148,12 @@ func (w *Window) press(ctx context.Context, at aimed, click Click) error {
 	if err != nil {
 		return err
 	}
-	modifiers := 0
-	for bit, name := range []string{"Alt", "Control", "Meta", "Shift"} {
-		if slices.Contains(w.heldKeys, name) {
-			modifiers |= 1 << bit
-		}
-	}
-	events := []params{{"type": "mouseMoved"}}
-	for count := 1; count <= click.Count; count++ {
-		events = append(events, params{"type": "mousePressed", "button": *button, "clickCount": count}, params{"type": "mouseReleased", "button": *button, "clickCount": count})
-	}
+	events := w.clickEvents(point, click)
 	return l.input(ctx, pageLimit, func() error {
 		for _, event := range events {
 			if event["type"] == "mouseReleased" {
 				time.Sleep(click.Delay)
 			}
-			event["x"], event["y"], event["modifiers"] = point.X, point.Y, modifiers
 			if _, err := l.session.Send("Input.dispatchMouseEvent", event); err != nil {
 				return err
 			}
@@ -195,7 +187,14 @@ func (w *Window) withMouse(ctx context.Context, send func(playwright.Mouse) erro
 		return err
 	}
 	w.begin()
-	return t.input(ctx, func() error { return send(t.page.Mouse()) })
+	unsent := t.mouse.unsent
+	t.mouse.unsent = nil
+	return t.input(ctx, func() error {
+		if unsent != nil {
+			_ = t.page.Mouse().Move(unsent.X, unsent.Y) // what follows meets any fault too
+		}
+		return send(t.page.Mouse())
+	})
 }
 
 // MoveMouse moves the mouse to a point of the viewport.
@@ -208,14 +207,16 @@ func (w *Window) moveMouse(ctx context.Context, to actionabi.Point, steps int) e
 	if err != nil {
 		return err
 	}
-	t.pointAt(to)
+	if t.pointAt(to); steps == 1 {
+		t.mouse.unsent = nil
+	}
 	return w.withMouse(ctx, func(mouse playwright.Mouse) error {
 		return mouse.Move(to.X, to.Y, playwright.MouseMoveOptions{Steps: &steps})
 	})
 }
 
 // withButton clears and sends a press or a release where the mouse is. Pages act on either.
-func (w *Window) withButton(ctx context.Context, button string, send func(playwright.Mouse) error) error {
+func (w *Window) withButton(ctx context.Context, button string, down bool, send func(playwright.Mouse) error) error {
 	t, err := w.readyTab(ctx)
 	if err == nil {
 		err = w.beforePress(ctx, aimed{Point: t.pointer}, button)
@@ -223,19 +224,20 @@ func (w *Window) withButton(ctx context.Context, button string, send func(playwr
 	if err != nil {
 		return err
 	}
+	t.mouse.down = down
 	return w.withMouse(ctx, send)
 }
 
 // MouseDown presses a button where the mouse is.
 func (w *Window) MouseDown(ctx context.Context, button string) error {
-	return w.withButton(ctx, button, func(mouse playwright.Mouse) error {
+	return w.withButton(ctx, button, true, func(mouse playwright.Mouse) error {
 		return mouse.Down(playwright.MouseDownOptions{Button: mouseButton(button)})
 	})
 }
 
 // MouseUp releases a button where the mouse is.
 func (w *Window) MouseUp(ctx context.Context, button string) error {
-	return w.withButton(ctx, button, func(mouse playwright.Mouse) error {
+	return w.withButton(ctx, button, false, func(mouse playwright.Mouse) error {
 		return mouse.Up(playwright.MouseUpOptions{Button: mouseButton(button)})
 	})
 }

@@ -10,10 +10,13 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/devtap"
 )
 
 // process is one run of the driver and its browser.
 type process struct {
+	// tap is nil unless the browser's pipe passes through this program.
+	tap    *devtap.Tap
 	engine *Engine
 	// owner is the window that has this browser to itself, or nil.
 	owner *Window
@@ -103,6 +106,9 @@ func (p *process) run(ctx context.Context) error {
 		ChromiumSandbox: new(os.Geteuid() != 0 && !options.NoSandbox),
 		// The host decides what Ctrl-C means. The driver ends the browser when its input closes.
 		HandleSIGINT: new(false),
+	}
+	if p.tap = devtap.Open(p.die); p.tap != nil {
+		launch.Args, p.undo = append(slices.Clone(launch.Args), p.tap.Flag), append(p.undo, p.tap.Close)
 	}
 	if options.Profile != "" {
 		return p.runWithProfile(ctx, launch)

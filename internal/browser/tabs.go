@@ -25,6 +25,7 @@ type tab struct {
 	width, height int
 	// pointer is where the mouse is. It is set under the lock, for a video to read.
 	pointer actionabi.Point
+	mouse   mouseState
 	// emulated is what the tab has been given of its window's emulation.
 	emulated emulation
 
