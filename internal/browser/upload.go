@@ -57,7 +57,7 @@ func (w *Window) FindUploads(paths []string) ([]UploadFile, error) {
 		info, statErr := os.Stat(resolved)
 		if err != nil || statErr != nil || !info.Mode().IsRegular() {
 			return nil, actionabi.Errorf(actionabi.InvalidArguments, "There is no file %q.", path).
-				WithFix("Give the path of a file in the working folder or the output folder.")
+				WithFix("Give the path of a file in the output folder or, for a local session, the working folder.")
 		}
 		files[index] = UploadFile{resolved, info.Size()}
 	}
