@@ -21,7 +21,7 @@ type mouseState struct {
 // directClick returns what sends a click past the driver, or nil if the driver must send it:
 // to have it in a trace, to hold the button a while, or to heed one that is down.
 func (t *tab) directClick(at actionabi.Point, click Click) func() error {
-	direct, tapped := t.link.session.(*devtap.Session)
+	_, tapped := t.link.session.(*devtap.Session)
 	if !tapped || click.Delay > 0 || t.mouse.down || t.window.runningRecordings()[Tracing] != nil {
 		t.mouse.unsent = nil
 		return nil
@@ -30,12 +30,12 @@ func (t *tab) directClick(at actionabi.Point, click Click) func() error {
 	events := t.window.clickEvents(at, click)
 	return func() (err error) {
 		// A move alone is acknowledged only with the next frame, so nothing waits until all have been sent.
-		var answers []<-chan devtap.Answer
+		var answers []<-chan answer[any]
 		for _, event := range events {
-			answers = append(answers, direct.Post("Input.dispatchMouseEvent", event))
+			answers = append(answers, t.link.post("Input.dispatchMouseEvent", event))
 		}
-		for _, answer := range answers {
-			err = errors.Join(err, (<-answer).Err)
+		for _, each := range answers {
+			err = errors.Join(err, (<-each).err)
 		}
 		return err
 	}

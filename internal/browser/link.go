@@ -10,6 +10,7 @@ import (
 	"github.com/mxschmitt/playwright-go"
 
 	"github.com/bridle/bridle/actionabi"
+	"github.com/bridle/bridle/internal/devtap"
 )
 
 type params = map[string]any
@@ -161,11 +162,21 @@ func (l *link) sendToBrowser(ctx context.Context, limit time.Duration, method st
 
 // send makes a call that the page must answer.
 func (l *link) send(ctx context.Context, method string, arguments params, reply any) error {
-	result, err := l.watch(ctx, pageLimit, true, func() (any, error) { return l.session.Send(method, arguments) })
+	result, err := l.watchFor(ctx, pageLimit, true, func() <-chan answer[any] { return l.post(method, arguments) })
 	if err != nil || reply == nil {
 		return err
 	}
 	return decode(result, reply)
+}
+
+func (l *link) post(method string, arguments params) <-chan answer[any] {
+	direct, tapped := l.session.(*devtap.Session)
+	if !tapped {
+		return start(func() (any, error) { return l.session.Send(method, arguments) })
+	}
+	done := make(chan answer[any], 1)
+	direct.Post(method, arguments, func(result json.RawMessage, err error) { done <- answer[any]{result, err} })
+	return done
 }
 
 // input sends input to the tab. Input that opens a dialog or closes the tab has arrived,

@@ -18,12 +18,17 @@ const (
 // watch runs a call that needs the page, and returns as soon as it is clear that no answer
 // is coming: for a dialog, a crash, an endless script or, if the caller yields to one, a load.
 func (l *link) watch(ctx context.Context, limit time.Duration, yieldsToLoad bool, call func() (any, error)) (any, error) {
+	return l.watchFor(ctx, limit, yieldsToLoad, func() <-chan answer[any] { return start(call) })
+}
+
+// watchFor is watch for a call that starts without waiting.
+func (l *link) watchFor(ctx context.Context, limit time.Duration, yieldsToLoad bool, post func() <-chan answer[any]) (any, error) {
 	w := l.tab.window
 	changed := w.nextChange()
 	if err := l.obstacle(); err != nil {
 		return nil, err
 	}
-	done := start(call)
+	done := post()
 	began := time.Now()
 	heard := began
 	var ping <-chan answer[any]

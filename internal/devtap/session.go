@@ -51,9 +51,10 @@ func (t *Tap) noteClaim(message []byte) {
 	}
 }
 
-// Post sends a call without waiting. Calls reach the browser in the order in which they are posted.
-func (s *Session) Post(method string, arguments map[string]any) <-chan Answer {
-	t, answer := s.tap, make(chan Answer, 1)
+// Post sends a call without waiting. Calls reach the browser in the order in which they are
+// posted. answer is called once, and must not block.
+func (s *Session) Post(method string, arguments map[string]any, answer func(json.RawMessage, error)) {
+	t := s.tap
 	t.mu.Lock()
 	t.calls = (t.calls + 1) % firstID
 	id, closed := firstID+t.calls, t.closed || s.closed
@@ -71,17 +72,21 @@ func (s *Session) Post(method string, arguments map[string]any) <-chan Answer {
 	}
 	t.mu.Unlock()
 	if err != nil {
-		answer <- Answer{Err: err}
+		answer(nil, err)
 	} else {
 		t.write(append(message, 0))
 	}
-	return answer
 }
 
 // Send returns a call's result as a [json.RawMessage].
-func (s *Session) Send(method string, arguments map[string]any) (any, error) {
-	answer := <-s.Post(method, arguments)
-	return answer.Result, answer.Err
+func (s *Session) Send(method string, arguments map[string]any) (result any, err error) {
+	done := make(chan struct{})
+	s.Post(method, arguments, func(given json.RawMessage, failure error) {
+		result, err = given, failure
+		close(done)
+	})
+	<-done
+	return result, err
 }
 
 // On adds a func(map[string]any) for an event. It runs before any later message is read, so it must not wait for a call.

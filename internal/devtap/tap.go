@@ -38,13 +38,7 @@ type Tap struct {
 type call struct {
 	session *Session
 	method  string
-	answer  chan Answer
-}
-
-// Answer is the browser's to one call.
-type Answer struct {
-	Result json.RawMessage
-	Err    error
+	answer  func(json.RawMessage, error)
 }
 
 // ErrClosed answers the calls of a session that has ended.
@@ -130,7 +124,7 @@ func (t *Tap) route(message []byte) {
 	if owner != nil {
 		owner.tell(parsed.Method, parsed.Params)
 	} else {
-		answered.answer <- Answer{parsed.Result, err}
+		answered.answer(parsed.Result, err)
 	}
 }
 
@@ -166,7 +160,7 @@ func (t *Tap) Close() {
 func (t *Tap) fail(only *Session) {
 	for id, waiting := range t.waiting {
 		if only == nil || waiting.session == only {
-			waiting.answer <- Answer{Err: ErrClosed}
+			waiting.answer(nil, ErrClosed)
 			delete(t.waiting, id)
 		}
 	}

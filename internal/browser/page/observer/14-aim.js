@@ -183,7 +183,7 @@ function aim({ ref, press, effects, inPlace }) {
   const point = reach(element, false, inPlace ? [null] : ALIGNMENTS);
   guard = press && !isFrame(element) && listenersWork() ? { element, arrived: false, missed: null, pressedAt: null, slipped: false } : null;
   for (const type of GUARDED_EVENTS) addEventListener(type, guardPress, true);
-  return { ...point, effects: effects ? pressEffects(point) : undefined };
+  return { ...point, effects: effects ? pressEffects(point, inPlace ? element : undefined) : undefined };
 }
 
 /** For a target that was a point, which needs no aiming. @param {{ref: string, press: boolean}} request */

@@ -14,11 +14,11 @@ function workedBy(element) {
   return [...controls, label?.control, plain, controls.length || element.childElementCount > 0 && !small.includes(element) ? undefined : element];
 }
 
-/** @param {{x: number, y: number}} point */
-function pressEffects({ x, y }) {
+/** @param {{x: number, y: number}} point @param {Element} [judged] the element that the policies are being asked about anyway */
+function pressEffects({ x, y }, judged) {
   const hit = elementAt(x, y);
   if (hit && isFrame(hit)) return { frame: refOf(hit), inner: pointInside(hit, x, y) };
-  return { list: hit ? effectsOn('click', workedBy(hit)) : [] };
+  return { list: hit ? effectsOn('click', workedBy(hit).filter((element) => element !== judged)) : [] };
 }
 
 /** @param {{key: string, alt: boolean}} request */
