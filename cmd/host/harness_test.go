@@ -23,7 +23,7 @@ import (
 const patience = 60 * time.Second
 
 // binary is the command, and sharedFolder holds it and whatever else is built once.
-var binary, sharedFolder string
+var bridleBinary, sharedFolder string
 
 func TestMain(m *testing.M) {
 	folder, err := os.MkdirTemp("", "bridle-test-")
@@ -31,8 +31,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(folder)
-	binary = filepath.Join(folder, "bridle")
-	build := exec.Command("go", "build", "-o", binary, ".")
+	bridleBinary = filepath.Join(folder, "bridle")
+	build := exec.Command("go", "build", "-o", bridleBinary, ".")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
@@ -72,7 +72,7 @@ func prepare(t *testing.T, args ...string) *process {
 	isolate(t)
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	t.Cleanup(cancel)
-	p := &process{Cmd: exec.CommandContext(ctx, binary, args...), t: t}
+	p := &process{Cmd: exec.CommandContext(ctx, bridleBinary, args...), t: t}
 	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = t.TempDir(), &p.stdout, &p.stderr, patience
 	return p
 }

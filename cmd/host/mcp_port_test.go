@@ -58,7 +58,7 @@ func TestOfficialMCPClientsOnEveryTransport(t *testing.T) {
 		"Python":       {"../../.tools/python/bin/python", peers + "client.py"},
 	} {
 		for _, transport := range [][]string{
-			append([]string{"stdio", binary}, args...),
+			append([]string{"stdio", bridleBinary}, args...),
 			{"http", address + "?token=" + token},
 			{"sse", strings.TrimSuffix(address, "mcp") + "sse?token=" + token},
 		} {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/bridle/bridle/actionabi"
 	"github.com/bridle/bridle/internal/plugin"
-	"github.com/bridle/bridle/internal/wholefile"
 	"github.com/bridle/bridle/internal/pluginbuild"
+	"github.com/bridle/bridle/internal/wholefile"
 )
 
 // format changes when an older bridle would misread a record.

@@ -99,7 +99,7 @@ func exchange(session string, args []string) (answer []byte, sent bool) {
 		count, err := syscall.Read(socket, part)
 		if count > 0 {
 			answer = append(answer, part[:count]...)
-		} else if err != syscall.EINTR { //nolint:errorlint // system calls wrap nothing
+		} else if err != syscall.EINTR {
 			return answer, true
 		}
 	}
