@@ -72,7 +72,7 @@ func (s *Session) askUser(ctx context.Context, question string, choices []string
 	for waiting := true; waiting; {
 		select {
 		case c := <-s.handover:
-			s.lendTo(ctx, c)
+			c.awaitRelease(ctx)
 		case <-answered:
 			waiting = false
 		}

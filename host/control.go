@@ -17,6 +17,8 @@ type Control struct {
 	// life ends when the release begins.
 	life    context.Context
 	release func()
+	// touched is set once the person has acted. The lender reads it after the release.
+	touched bool
 }
 
 // TakeOver waits until the session is idle, or a running task is between two actions or
@@ -62,7 +64,9 @@ func (c *Control) Do(ctx context.Context, action string, args any) (actionabi.Re
 	if s.callContext.CompareAndSwap(nil, &ctx) {
 		defer s.callContext.Store(nil)
 	}
-	s.innerCalls, s.touched = 0, true
+	// The person's calls do not count against an action that is waiting for them.
+	defer func(innerCalls int) { s.innerCalls = innerCalls }(s.innerCalls)
+	s.innerCalls, c.touched = 0, true
 	return dispatcher{session: s, depth: 1, parent: Person, unrecorded: true}.Do(ctx, action, args)
 }
 
@@ -79,21 +83,18 @@ const Person = "a person"
 func (s *Session) lend(ctx context.Context) (touched bool) {
 	select {
 	case c := <-s.handover:
-		return s.lendTo(ctx, c)
+		return c.awaitRelease(ctx)
 	default:
 		return false
 	}
 }
 
-func (s *Session) lendTo(ctx context.Context, c *Control) (touched bool) {
-	innerCalls := s.innerCalls
-	s.touched = false
+func (c *Control) awaitRelease(ctx context.Context) (touched bool) {
 	select {
 	case <-c.released:
 	case <-ctx.Done():
 		// The run must not end, and the next begin, while the person still has the browser.
 		c.Release()
 	}
-	s.innerCalls = innerCalls
-	return s.touched
+	return c.touched
 }

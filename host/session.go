@@ -27,9 +27,8 @@ type Session struct {
 	// emitting keeps events in order, since a page raises questions at any time. stepNumber is that of the running task.
 	emitting   sync.Mutex
 	stepNumber atomic.Int64
-	// handover carries a person's wish to take over to a running task. touched is set once they have acted.
+	// handover carries a person's wish to take over to a running task.
 	handover chan *Control
-	touched  bool
 	// turn is held by the running call. Unlike a mutex, it can be waited for under a context.
 	turn    chan struct{}
 	life    context.Context
