@@ -235,6 +235,15 @@ func (w *Window) PageOf(targets []actionabi.Target) actionabi.URL {
 	if t != nil {
 		address = t.address()
 	}
+	if last := w.lastPage.Load(); last != nil && last.address == address {
+		return last.url
+	}
 	url, _ := weburl.Parse(address)
+	w.lastPage.Store(&parsedAddress{address, url})
 	return url
+}
+
+type parsedAddress struct {
+	address string
+	url     actionabi.URL
 }

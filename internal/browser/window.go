@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mxschmitt/playwright-go"
@@ -61,6 +62,8 @@ type Window struct {
 	close func() error
 	// reached holds the hosts and ports that an attached browser has been allowed to reach.
 	reached sync.Map
+	// lastPage saves parsing one address for every question about it.
+	lastPage atomic.Pointer[parsedAddress]
 
 	features
 	refs   refTable
