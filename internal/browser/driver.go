@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 
 	"github.com/mxschmitt/playwright-go"
 
@@ -98,11 +99,16 @@ func downloadDriver(dir string, logger *slog.Logger) error {
 	return nil
 }
 
+// starting lets one driver start at a time, since playwright-go sets a global logger as it does.
+var starting sync.Mutex
+
 func startDriver(ctx context.Context, logger *slog.Logger) (*playwright.Playwright, error) {
 	dir, err := InstallDriver(ctx, logger)
 	if err != nil {
 		return nil, err
 	}
+	starting.Lock()
+	defer starting.Unlock()
 	driver, err := await(context.WithoutCancel(ctx), launchLimit, func() (*playwright.Playwright, error) { return playwright.Run(driverOptions(dir, logger)) })
 	if err != nil {
 		return nil, actionabi.Errorf(actionabi.BrowserUnavailable, "Playwright's driver did not start: %s.", firstLine(err)).

@@ -23,7 +23,7 @@ func FindDriver() (Driver, error) {
 	if err != nil {
 		return Driver{}, err
 	}
-	driver, err := playwright.NewDriver(driverOptions(cache, slog.New(slog.DiscardHandler)))
+	driver, err := playwright.NewDriver(&playwright.RunOptions{DriverDirectory: cache})
 	if err != nil {
 		return Driver{}, err
 	}
